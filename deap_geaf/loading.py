@@ -1,0 +1,17 @@
+"""Opening a saved model of either kind."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from deap_geaf.storage import StrPath, read_archive
+
+MODEL_FILE = "model.npz"
+
+_MODULES = {"activations model": "deap_geaf.activations.model"}
+
+
+def load(path: StrPath) -> Any:
+    """The model in a file, or in a run's folder. Nothing in the file is executed."""
+    archive = read_archive(Path(path) / MODEL_FILE if Path(path).is_dir() else path, *_MODULES)
+    return import_module(_MODULES[archive.kind]).Model.from_archive(archive)

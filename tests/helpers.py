@@ -1,0 +1,69 @@
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+
+
+def vectors(name):
+    return json.loads((ROOT / "tests" / "vectors" / f"{name}.json").read_text())
+
+
+def command(*arguments, **options):
+    """Run the installed command."""
+    line = [BIN / "deap-geaf", *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+
+
+def report(*arguments):
+    """The JSON of a command that must succeed."""
+    done = command(*arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(*arguments):
+    """The one line with which a command must refuse."""
+    done = command(*arguments)
+    assert done.returncode != 0
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("Error: ")
+    return line
+
+
+def store():
+    """A client of the MLflow store in the current folder."""
+    from mlflow import MlflowClient
+
+    return MlflowClient(f"sqlite:///{Path('mlflow.db').absolute()}")
+
+
+def history(run_id, name):
+    """(step, value) of a metric, in order."""
+    return sorted((point.step, point.value) for point in store().get_metric_history(run_id, name))
+
+
+def timeless(logbook):
+    return [{k: v for k, v in record.items() if k != "seconds"} for record in logbook]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
