@@ -1,0 +1,89 @@
+"""Crossovers of codons. Each changes both individuals in place and returns them.
+
+The point crossovers cut anywhere, or, given a grammar as ``within``, among the codons that it
+reads. A child that would pass ``max_length`` or ``max_depth`` keeps its parent's codons.
+"""
+
+import random
+from typing import TypeVar
+
+from deap_geaf.ge.grammar import Grammar
+from deap_geaf.ge.regions import reach, unroll
+
+G = TypeVar("G", bound=list[int])
+
+#: Without a limit, variable-length genomes bloat until they fill the memory.
+MAX_LENGTH = 10_000
+
+
+def cxOnePoint(ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
+    """Swap the tails after one point, the same in both: the GEAF paper's crossover."""
+    point = _point(min(reach(ind1, within), reach(ind2, within)))
+    return _swap(ind1, ind2, slice(point, None), slice(point, None))
+
+
+def cxTwoPoint(ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
+    """Swap the codons between two points, the same in both."""
+    middle = _section(min(reach(ind1, within), reach(ind2, within)))
+    return _swap(ind1, ind2, middle, middle)
+
+
+def cxVariableOnePoint(
+    ind1: G, ind2: G, within: Grammar | None = None, max_length: int = MAX_LENGTH
+) -> tuple[G, G]:
+    """Swap the tails after a point drawn for each, so that lengths change."""
+    tail1, tail2 = (slice(_point(reach(ind, within)), None) for ind in (ind1, ind2))
+    return _swap(ind1, ind2, tail1, tail2, max_length)
+
+
+def cxVariableTwoPoint(
+    ind1: G, ind2: G, within: Grammar | None = None, max_length: int = MAX_LENGTH
+) -> tuple[G, G]:
+    """Swap sections drawn for each, so that lengths change."""
+    middle1, middle2 = (_section(reach(ind, within)) for ind in (ind1, ind2))
+    return _swap(ind1, ind2, middle1, middle2, max_length)
+
+
+def cxSubtree(
+    ind1: G,
+    ind2: G,
+    grammar: Grammar,
+    max_depth: int = 17,
+    max_wraps: int = 0,
+    max_length: int = MAX_LENGTH,
+) -> tuple[G, G]:
+    """Swap two subtrees of the same non-terminal. Parents that map give children that map."""
+    one, other = unroll(ind1, grammar, max_wraps), unroll(ind2, grammar, max_wraps)
+    if one is None or other is None:
+        return ind1, ind2
+    shared = {node.rule for node in other.nodes}
+    cut1 = random.choice([node for node in one.nodes[1:] if node.rule in shared] or one.nodes[:1])
+    cut2 = random.choice([node for node in other.nodes if node.rule == cut1.rule])
+    for child, host, cut, donor, graft in (
+        (ind1, one, cut1, other, cut2),
+        (ind2, other, cut2, one, cut1),
+    ):
+        codons = host.grafted(cut, donor.subtree(graft))
+        if cut.depth + graft.height - 1 <= max_depth and len(codons) <= max_length:
+            child[:] = codons
+    return ind1, ind2
+
+
+def _point(length: int) -> int:
+    return random.randint(1, length - 1) if length > 1 else length
+
+
+def _section(length: int) -> slice:
+    return slice(*sorted(random.sample(range(length + 1), 2))) if length else slice(0, 0)
+
+
+def _swap(
+    ind1: G, ind2: G, part1: slice, part2: slice, max_length: float = float("inf")
+) -> tuple[G, G]:
+    codons1, codons2 = ind1[part1], ind2[part2]
+    growth = len(codons2) - len(codons1)
+    if growth <= 0 or len(ind1) + growth <= max_length:
+        ind1[part1] = codons2
+    if growth >= 0 or len(ind2) - growth <= max_length:
+        ind2[part2] = codons1
+    return ind1, ind2

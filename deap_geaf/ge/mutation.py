@@ -1,0 +1,57 @@
+"""Mutations of codons. Each changes the individual in place and returns it in a tuple.
+
+Given a grammar as ``within``, only the codons that it reads are redrawn.
+"""
+
+import random
+from typing import TypeVar
+
+from deap_geaf.ge.crossover import MAX_LENGTH
+from deap_geaf.ge.grammar import MAX_CODON, Grammar
+from deap_geaf.ge.growth import grow_tree
+from deap_geaf.ge.regions import reach, unroll
+
+G = TypeVar("G", bound=list[int])
+
+
+def mutOneCodon(
+    individual: G, max_codon: int = MAX_CODON, within: Grammar | None = None
+) -> tuple[G]:
+    """Redraw one codon: the GEAF paper's mutation."""
+    if length := reach(individual, within):
+        individual[random.randrange(length)] = random.randint(0, max_codon)
+    return (individual,)
+
+
+def mutCodons(
+    individual: G, indpb: float, max_codon: int = MAX_CODON, within: Grammar | None = None
+) -> tuple[G]:
+    """Redraw each codon with probability ``indpb``."""
+    for position in range(reach(individual, within)):
+        if random.random() < indpb:
+            individual[position] = random.randint(0, max_codon)
+    return (individual,)
+
+
+def mutSubtree(
+    individual: G,
+    grammar: Grammar,
+    max_depth: int = 17,
+    max_wraps: int = 0,
+    max_codon: int = MAX_CODON,
+    max_length: int = MAX_LENGTH,
+    subtree_depth: int = 6,
+) -> tuple[G]:
+    """Grow a new subtree, of up to ``subtree_depth`` or the old one's depth, at a random node.
+
+    An individual that does not map, or would pass a limit, stays as it is.
+    """
+    if (genome := unroll(individual, grammar, max_wraps)) is None:
+        return (individual,)
+    node = random.choice(genome.nodes)
+    room = min(max_depth - node.depth + 1, max(subtree_depth, node.height))
+    if room >= node.height:
+        subtree = grammar.encode(grow_tree(grammar, room, "grow", node.rule), max_codon=max_codon)
+        if len(codons := genome.grafted(node, subtree)) <= max_length:
+            individual[:] = codons
+    return (individual,)
