@@ -1,0 +1,56 @@
+"""Expressions as NumPy, JAX and Keras functions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from deap_geaf.errors import import_extra
+from deap_geaf.expressions.opcodes import postfix
+from deap_geaf.expressions.parser import parse
+from deap_geaf.expressions.primitives import PRIMITIVES
+from deap_geaf.expressions.tree import Expression
+
+#: An expression, its text, or a name such as ``"relu"``.
+Activation = Expression | str
+
+
+def as_expression(activation: Activation) -> Expression:
+    """Parse text; pass a tree through."""
+    return parse(activation) if isinstance(activation, str) else activation
+
+
+def evaluate(expression: Expression, xp: Any, x: Any) -> Any:
+    """The expression's value at the floats ``x``, computed with the namespace ``xp``."""
+    stack: list[Any] = []
+    for name, value in postfix(expression):
+        if name in PRIMITIVES:
+            arity, function = PRIMITIVES[name]
+            stack[-arity:] = [function(xp, *stack[-arity:])]
+        else:
+            stack.append(x if name == "x" else xp.full_like(x, value))
+    return stack[0]
+
+
+def to_numpy(activation: Activation) -> Callable[[Any], np.ndarray]:
+    """A NumPy function. It returns NaN or infinity outside the domain, without warnings."""
+    expression = as_expression(activation)
+
+    def function(x: Any) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return evaluate(expression, np, np.asarray(x) * 1.0)
+
+    return function
+
+
+def to_jax(activation: Activation) -> Callable[[Any], Any]:
+    """A function that ``jax.jit`` and ``jax.grad`` accept."""
+    import jax.numpy as jnp
+
+    return partial(evaluate, as_expression(activation), jnp)
+
+
+def to_keras(activation: Activation) -> Callable[[Any], Any]:
+    """A function of plain ``keras.ops``, for a layer's ``activation`` or a functional model."""
+    return partial(evaluate, as_expression(activation), import_extra("keras", "tensorflow").ops)

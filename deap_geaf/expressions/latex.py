@@ -1,0 +1,56 @@
+"""Expressions as LaTeX."""
+
+from deap_geaf.expressions.backends import Activation, as_expression
+from deap_geaf.expressions.tree import Expression
+
+_TEMPLATES = {
+    "add": "{} + {}",
+    "sub": "{} - {}",
+    "mul": r"{} \cdot {}",
+    "neg": "-{}",
+    "div": r"\frac{{{}}}{{{}}}",
+    "pow": "{{{}}}^{{{}}}",
+    "square": "{{{}}}^{{2}}",
+    "cube": "{{{}}}^{{3}}",
+    "sqrt": r"\sqrt{{{}}}",
+    "abs": r"\left|{}\right|",
+    "exp": "e^{{{}}}",
+}
+_BUILT_IN = {"sin", "cos", "tan", "tanh", "log", "min", "max"}
+
+
+def to_latex(activation: Activation) -> str:
+    r"""Math-mode LaTeX, with constants to four significant digits.
+
+    >>> print(to_latex("x / (1 + exp(x))"))
+    \frac{x}{e^{x} + 1}
+    """
+    node = as_expression(activation)
+    if not node.arguments:
+        return "x" if node.name == "x" else _number(node.value)
+    parts = [to_latex(argument) for argument in node.arguments]
+    if node.name not in _TEMPLATES:
+        name = f"\\{node.name}" if node.name in _BUILT_IN else rf"\operatorname{{{node.name}}}"
+        return name + _bracket(", ".join(parts))
+    for index in _loose_arguments(node, parts):
+        parts[index] = _bracket(parts[index])
+    return _TEMPLATES[node.name].format(*parts)
+
+
+def _loose_arguments(node: Expression, parts: list[str]) -> list[int]:
+    if node.name in ("pow", "square", "cube"):
+        return [] if parts[0].replace(".", "").isalnum() else [0]
+    if node.name not in ("add", "sub", "mul", "neg"):
+        return []
+    left = len(parts) == 2 and node.needs_brackets("left")
+    right = node.needs_brackets("right") and node.arguments[-1].name != "div"
+    return [0] * left + [-1] * (right or parts[-1].startswith("-"))
+
+
+def _number(value: float) -> str:
+    digits, _, exponent = f"{value:.4g}".partition("e")
+    return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
+
+
+def _bracket(latex: str) -> str:
+    return rf"\left({latex}\right)"

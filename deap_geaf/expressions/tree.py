@@ -1,0 +1,81 @@
+"""The expression tree and its text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+INFIX = {"add": " + ", "sub": " - ", "mul": " * ", "div": " / "}
+_PRECEDENCE = {"add": 1, "sub": 1, "mul": 2, "div": 2}
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    """A function of ``x``. Equal text means an equal tree.
+
+    ``name`` is a primitive, or one of three leaves: ``x``, ``constant``, and ``learn``, a
+    constant that starts at ``value`` and that gradient descent adjusts.
+    """
+
+    name: str = field(compare=False)
+    arguments: tuple["Expression", ...] = field(default=(), compare=False)
+    value: float = field(default=0.0, compare=False)
+    text: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", self._spell())
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"parse({self.text!r})"
+
+    def nodes(self) -> Iterator["Expression"]:
+        """Every node, arguments before the primitive that takes them."""
+        for argument in self.arguments:
+            yield from argument.nodes()
+        yield self
+
+    @property
+    def size(self) -> int:
+        """The number of nodes."""
+        return sum(1 for _ in self.nodes())
+
+    @property
+    def uses_x(self) -> bool:
+        """Whether ``x`` occurs at all."""
+        return any(node.name == "x" for node in self.nodes())
+
+    def with_learned(self, values: Iterator[float]) -> "Expression":
+        """Replace each ``learn`` leaf, left to right, by the next of ``values``."""
+        if self.name == "learn":
+            return constant(next(values))
+        arguments = tuple(argument.with_learned(values) for argument in self.arguments)
+        return Expression(self.name, arguments, self.value)
+
+    def needs_brackets(self, side: Literal["left", "right"]) -> bool:
+        """Whether this operator's argument on one side would regroup without brackets."""
+        argument = self.arguments[0 if side == "left" else -1]
+        inner, outer = _PRECEDENCE.get(argument.name, 3), _PRECEDENCE.get(self.name, 2)
+        return inner < outer or (side == "right" and inner == outer)
+
+    def _spell(self) -> str:
+        if not self.arguments:
+            number = repr(self.value).removesuffix(".0")
+            return {"x": "x", "constant": number, "learn": f"learn({number})"}[self.name]
+        if self.name not in INFIX and self.name != "neg":
+            return f"{self.name}({', '.join(map(str, self.arguments))})"
+        left, right = self.arguments[0].text, self.arguments[-1].text
+        if self.needs_brackets("right"):
+            right = f"({right})"
+        if self.name == "neg":
+            return f"-{right}"
+        return (f"({left})" if self.needs_brackets("left") else left) + INFIX[self.name] + right
+
+
+X = Expression("x")
+
+
+def constant(value: float) -> Expression:
+    """A fixed number."""
+    return Expression("constant", value=float(value) + 0.0)  # the sum turns -0.0 into 0.0
