@@ -1,0 +1,28 @@
+"""One generation loop, and the algorithms on it. Nothing here knows a genome."""
+
+from deap_geaf.algorithms.batching import CachedEvaluator, Scored, batched_map
+from deap_geaf.algorithms.checkpoint import Checkpoint
+from deap_geaf.algorithms.cluster import DaskMap
+from deap_geaf.algorithms.elitist import eaElitist
+from deap_geaf.algorithms.loop import evolve
+from deap_geaf.algorithms.progress import Progress, fitness_summary
+from deap_geaf.algorithms.seeding import seeded
+from deap_geaf.algorithms.stopping import Interruption, Stop
+from deap_geaf.algorithms.strategies import Rung, eaMuLambda
+
+__all__ = [
+    "CachedEvaluator",
+    "Checkpoint",
+    "DaskMap",
+    "Interruption",
+    "Progress",
+    "Rung",
+    "Scored",
+    "Stop",
+    "batched_map",
+    "eaElitist",
+    "eaMuLambda",
+    "evolve",
+    "fitness_summary",
+    "seeded",
+]

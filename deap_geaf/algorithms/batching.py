@@ -1,0 +1,129 @@
+"""A whole generation at once: the batched ``map``, and an evaluator that scores each thing once."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple
+
+from deap_geaf.errors import check_range
+from deap_geaf.fitness import finite_or_worst, worst
+
+#: Like the built-in ``map`` over one sequence, but free to use other threads or machines.
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+
+def batched_map(function: Any, items: Iterable[Any], spread: Spread | None = None) -> list[Any]:
+    """A ``toolbox.map`` that hands all items to ``function.batch``, where there is one.
+
+    ``spread``, such as a pool's ``map``, then runs the costly part of the batch.
+    """
+    bare = isinstance(function, partial) and not function.args and not function.keywords
+    if batch := getattr(function.func if bare else function, "batch", None):
+        return batch(list(items), spread)
+    return list((spread or map)(function, list(items)))
+
+
+def thread_count(jobs: int | None) -> int:
+    """``jobs``, or for None or -1 the cores that this process may use."""
+    if jobs is None or jobs == -1:
+        from joblib import cpu_count
+
+        return cpu_count()
+    check_range("jobs", jobs, 1)
+    return jobs
+
+
+def map_in_threads(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> list[Any]:
+    """``map``, for functions that release the GIL."""
+    if jobs == 1 or len(items) < 2:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(jobs) as pool:
+        return list(pool.map(function, items))
+
+
+class Scored(NamedTuple):
+    """Fitness values, with counts of the work that they took, such as optimiser steps."""
+
+    values: tuple[float, ...]
+    counts: Mapping[str, int]
+
+
+class _Cache(OrderedDict[str, tuple[float, ...]]):
+    def __reduce__(self) -> Any:
+        return type(self), ()  # workers get the evaluator without its past
+
+
+class CachedEvaluator:
+    """A DEAP ``evaluate`` that scores each distinct phenotype once.
+
+    Args:
+        decode: From an individual to its phenotype, or None if it has none. The phenotype's
+            ``repr`` is its key, so it must say all that the score depends on.
+        score: From a phenotype to fitness values, or to a ``Scored``.
+        weights: The fitness weights, which tell what the worst values are.
+        jobs: Threads for a batch; None for all cores. They help if ``score`` releases the GIL.
+        cache_size: The most phenotypes remembered.
+    """
+
+    def __init__(
+        self,
+        decode: Callable[[Any], Any],
+        score: Callable[[Any], Iterable[float] | Scored],
+        weights: Sequence[float] = (1.0,),
+        *,
+        jobs: int | None = 1,
+        cache_size: int = 50_000,
+    ) -> None:
+        self.decode, self.score, self.weights = decode, score, tuple(weights)
+        self.jobs, self.cache_size = thread_count(jobs), cache_size
+        #: Totals of ``scored`` phenotypes, of ``cache_hits``, and of each ``Scored``'s counts.
+        self.counts: Counter[str] = Counter()
+        self._described: Counter[str] = Counter()
+        self._cache = _Cache()
+
+    def __call__(self, individual: Any) -> tuple[float, ...]:
+        return self.batch([individual])[0]
+
+    def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Any]:
+        """The fitness values of many individuals."""
+        phenotypes = [self.decode(individual) for individual in individuals]
+        keys = [None if phenotype is None else repr(phenotype) for phenotype in phenotypes]
+        cache = self._cache
+        new = {k: p for k, p in zip(keys, phenotypes, strict=True) if k and k not in cache}
+        spread = spread or partial(map_in_threads, jobs=self.jobs)
+        for key, result in zip(new, spread(self.score, list(new.values())), strict=True):
+            values, counts = result if isinstance(result, Scored) else (result, {})
+            cache[key] = finite_or_worst(values, self.weights)
+            self.counts.update(counts)
+        self.counts.update(scored=len(new), cache_hits=len(keys) - keys.count(None) - len(new))
+        fitnesses = [cache[key] if key else worst(self.weights) for key in keys]
+        for key in filter(None, keys):
+            cache.move_to_end(key)
+        while len(cache) > self.cache_size:
+            cache.popitem(last=False)
+        return fitnesses
+
+    def describe(self, population: Sequence[Any]) -> dict[str, float]:
+        """The share of distinct phenotypes, and the counts since the last call."""
+        recent = self.counts - self._described
+        self._described = self.counts.copy()
+        distinct = {repr(p) for p in map(self.decode, population) if p is not None}
+        counts = {name: recent[name] for name in ("scored", "cache_hits")}
+        return {"diversity": len(distinct) / len(population), **counts}
+
+    def dump_state(self) -> dict[str, Any]:
+        """The cache and the counts, for a checkpoint."""
+        return {"cache": dict(self._cache), "counts": self.counts, "described": self._described}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        """Take back what ``dump_state`` returned."""
+        self._cache = _Cache((key, tuple(values)) for key, values in state["cache"].items())
+        self.counts, self._described = Counter(state["counts"]), Counter(state["described"])
+
+    def register(self, toolbox: Any) -> None:
+        """Make this the toolbox's ``evaluate``, batched, described and checkpointed."""
+        toolbox.register("evaluate", self)
+        toolbox.register("map", batched_map)
+        for name in ("describe", "dump_state", "load_state"):
+            toolbox.register(name, getattr(self, name))

@@ -1,0 +1,85 @@
+"""A ``toolbox.map`` over a Dask cluster."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, Self
+
+from deap_geaf.algorithms.batching import batched_map
+from deap_geaf.algorithms.seeding import preserving_random
+from deap_geaf.errors import InputError, import_extra
+
+_TASKS_PER_THREAD = 4
+_REMEMBERED_FUNCTIONS = 8
+_SECONDS_TO_CONNECT = 5
+_SECONDS_FOR_A_WORKER = 30
+
+
+class DaskMap:
+    """``toolbox.register("map", DaskMap(client))`` spreads evaluations over Dask workers.
+
+    The function, with the data that it holds, is sent once, so it must not change afterwards.
+    A cached evaluator stays in this process, and sends only the phenotypes that are new.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._sent: dict[int, tuple[Any, Any]] = {}
+
+    @classmethod
+    @contextmanager
+    def connect(cls, address: str) -> Iterator[Self]:
+        """A map over the scheduler at ``address``, once it has a worker."""
+        distributed = import_extra("distributed", "dask")
+        try:
+            client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(f"no Dask scheduler answers at {address}") from None
+        with client:
+            try:
+                client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
+            except TimeoutError:
+                raise InputError(
+                    f"the scheduler has no worker; run `dask worker {address}`"
+                ) from None
+            yield cls(client)
+
+    def __call__(self, function: Any, items: Iterable[Any]) -> list[Any]:
+        return batched_map(function, items, self.spread)
+
+    @preserving_random()  # Dask draws from it
+    def spread(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """``map`` in chunks on the workers, with the results in order."""
+        if not items:
+            return []
+        tasks = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
+        size, remote = -(-len(items) // tasks), self._send(function)
+        futures = [
+            self._client.submit(_map_chunk, remote, _pack(items[start : start + size]), pure=False)
+            for start in range(0, len(items), size)
+        ]
+        return list(chain.from_iterable(self._client.gather(futures)))
+
+    def _send(self, function: Callable[[Any], Any]) -> Any:
+        if id(function) not in self._sent:
+            if len(self._sent) == _REMEMBERED_FUNCTIONS:
+                del self._sent[next(iter(self._sent))]
+            # A task and not `scatter`: the scheduler can then restore it if every worker dies.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                future = self._client.submit(_unpack, _pack(function), pure=False)
+            self._sent[id(function)] = function, future
+        return self._sent[id(function)][1]
+
+
+def _pack(value: Any) -> bytes:
+    """Dask would walk through plain lists, and rebuild individuals without their class."""
+    return import_extra("cloudpickle", "dask").dumps(value)
+
+
+def _unpack(packed: bytes) -> Any:
+    return import_extra("cloudpickle", "dask").loads(packed)
+
+
+def _map_chunk(function: Callable[[Any], Any], packed: bytes) -> list[Any]:
+    return [function(item) for item in _unpack(packed)]

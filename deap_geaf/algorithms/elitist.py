@@ -1,0 +1,43 @@
+"""The GEAF paper's generational algorithm."""
+
+from typing import Any, Unpack
+
+from deap import algorithms, tools
+
+from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
+from deap_geaf.errors import check_range
+from deap_geaf.fitness import has_failed
+
+
+def eaElitist(
+    population: list[Any],
+    toolbox: Any,
+    cxpb: float,
+    mutpb: float,
+    ngen: int,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    elites: int = 1,
+    **options: Unpack[Options],
+) -> Outcome:
+    """DEAP's ``eaSimple``, where the best survive and a failed offspring gives way to its parent.
+
+    The toolbox needs ``select``, ``mate``, ``mutate`` and ``evaluate``. The best ``elites`` pass
+    on unchanged. See ``evolve`` for the other arguments and the result.
+    """
+    check_range("cxpb", cxpb, 0, 1)
+    check_range("mutpb", mutpb, 0, 1)
+    check_range("elites", elites, 0, max(len(population), 1))
+
+    def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
+        parents = toolbox.select(population, len(population) - elites)
+        offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
+        evaluate(offspring)
+        return tools.selBest(population, elites) + [
+            toolbox.clone(parent) if has_failed(child) and not has_failed(parent) else child
+            for parent, child in zip(parents, offspring, strict=True)
+        ]
+
+    return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)

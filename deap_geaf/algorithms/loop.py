@@ -1,0 +1,122 @@
+"""The generation loop that every algorithm shares."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypedDict
+
+from deap import tools
+
+from deap_geaf.algorithms.checkpoint import Checkpoint
+from deap_geaf.algorithms.progress import Progress, fitness_summary
+from deap_geaf.algorithms.stopping import StoppingRule
+from deap_geaf.errors import check_range
+from deap_geaf.fitness import finite_or_worst, has_failed
+
+#: Gives a fitness to each individual that has none.
+Evaluate = Callable[[Sequence[Any]], None]
+#: Makes the next population, evaluated, from the present one.
+Step = Callable[[list[Any], Evaluate], list[Any]]
+Callback = Callable[[Progress], object]
+Outcome = tuple[list[Any], tools.Logbook]
+
+
+class Options(TypedDict, total=False):
+    """What every algorithm passes on to ``evolve``."""
+
+    callbacks: Iterable[Callback]
+    stop: StoppingRule | Iterable[StoppingRule]
+    checkpoint: Checkpoint | None
+
+
+def evolve(
+    population: list[Any],
+    toolbox: Any,
+    step: Step,
+    ngen: int,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    callbacks: Iterable[Callback] = (),
+    stop: StoppingRule | Iterable[StoppingRule] = (),
+    checkpoint: Checkpoint | None = None,
+) -> Outcome:
+    """Evaluate the population, then replace it in place with ``step``, up to ``ngen`` times.
+
+    Each record of the logbook has ``gen``, ``nevals``, ``invalid`` (the share of those
+    evaluations that failed), ``seconds``, the ``fitness_summary``, your ``stats``, and whatever
+    ``describe(population)`` returns, where the toolbox or the step has one. Statistics and the
+    hall of fame see only individuals that have not failed.
+
+    Args:
+        population: Individuals with a DEAP fitness.
+        toolbox: Needs ``evaluate``, which is called through ``map``.
+        step: ``step(population, evaluate)`` returns the next population.
+        ngen: The last generation. The initial population is generation 0.
+        stats: A DEAP ``Statistics`` or ``MultiStatistics``.
+        halloffame: A DEAP ``HallOfFame`` or ``ParetoFront``.
+        verbose: Print the logbook as it grows.
+        callbacks: Called with the ``Progress`` after every generation.
+        stop: Rules, such as ``Stop``, that may end the run earlier.
+        checkpoint: Where the run is saved, and resumed from if the file exists.
+
+    Returns:
+        The population and the logbook. ``logbook.stopped_by`` says why the run ended.
+    """
+    check_range("the population's size", len(population), 1)
+    check_range("the number of generations", ngen, 0)
+    callbacks, rules = list(callbacks), [stop] if callable(stop) else list(stop)
+    progress = Progress(population, halloffame)
+    progress.logbook.header = ["gen", "nevals", *(stats.fields if stats else ["fitness_best"])]
+    if checkpoint:
+        checkpoint.restore(progress, toolbox, step)
+
+    def reason_to_stop() -> str | None:
+        reasons = (rule(progress) for rule in rules) if progress.history else ()
+        return next(filter(None, reasons), "generations" if progress.gen >= ngen else None)
+
+    progress.stopped_by = reason_to_stop()
+    while not progress.stopped_by:
+        _advance(progress, toolbox, step, stats)
+        progress.stopped_by = reason_to_stop()
+        if verbose:
+            print(progress.logbook.stream)
+        for callback in callbacks:
+            callback(progress)
+        if checkpoint and (progress.stopped_by or checkpoint.due):
+            checkpoint.save(progress, toolbox, step)
+    progress.logbook.stopped_by = progress.stopped_by
+    return population, progress.logbook
+
+
+def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any) -> None:
+    """Run one generation and record it."""
+    started, population = time.perf_counter(), progress.population
+    evaluated: list[Any] = []
+
+    def evaluate(individuals: Sequence[Any]) -> None:
+        pending = [individual for individual in individuals if not individual.fitness.valid]
+        for individual, values in zip(pending, toolbox.map(toolbox.evaluate, pending), strict=True):
+            individual.fitness.values = finite_or_worst(values, individual.fitness.weights)
+        evaluated.extend(pending)
+
+    if progress.history:
+        population[:] = step(population, evaluate)
+    else:
+        evaluate(population)
+    sound = [individual for individual in population if not has_failed(individual)]
+    if progress.halloffame is not None:
+        progress.halloffame.update(sound)
+
+    record: dict[str, Any] = {"gen": progress.gen + 1, "nevals": len(evaluated)}
+    record |= {"invalid": sum(map(has_failed, evaluated)) / max(len(evaluated), 1)}
+    record |= fitness_summary(sound)
+    for source in (step, toolbox):
+        if hasattr(source, "describe"):
+            record |= source.describe(population)
+    if stats and sound:
+        record |= stats.compile(sound)
+    elif isinstance(stats, tools.MultiStatistics):
+        record |= {name: {} for name in stats}  # chapters must keep step with the logbook
+    progress.add(record | {"seconds": time.perf_counter() - started})
+    progress.note_best()

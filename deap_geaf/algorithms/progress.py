@@ -1,0 +1,76 @@
+"""The state of a run, as callbacks and stopping rules see it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from deap import tools
+
+from deap_geaf.fitness import has_failed
+
+
+@dataclass
+class Progress:
+    """A run at the end of a generation."""
+
+    population: list[Any]
+    halloffame: Any = None
+    logbook: tools.Logbook = field(default_factory=tools.Logbook)
+    #: Every generation's record, with ``MultiStatistics`` chapters as nested dictionaries.
+    history: list[dict[str, Any]] = field(default_factory=list)
+    evaluations: int = 0
+    seconds: float = 0.0
+    #: The best weighted value of each objective so far, and the generation that last raised one.
+    best: tuple[float, ...] = ()
+    improved_at: int = 0
+    stopped_by: str | None = None
+
+    @property
+    def gen(self) -> int:
+        """The generation just finished. The initial population is generation 0."""
+        return len(self.history) - 1
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """This generation's record."""
+        return self.history[-1]
+
+    def add(self, record: dict[str, Any]) -> None:
+        """Append a generation's record."""
+        self.history.append(record)
+        self.logbook.record(**record)
+        self.evaluations += record["nevals"]
+        self.seconds += record["seconds"]
+
+    def note_best(self) -> None:
+        """Compare the population with the best so far."""
+        rows = [individual.fitness.wvalues for individual in self.population]
+        best = tuple(map(max, zip(*rows, self.best or rows[0], strict=True)))
+        if best != self.best:
+            self.best, self.improved_at = best, self.gen
+
+
+def fitness_summary(population: Sequence[Any]) -> dict[str, float]:
+    """Best, mean, deviation and worst of the individuals that have not failed.
+
+    The keys are ``fitness_best`` and so on; a second objective's are ``fitness2_best``.
+    """
+    rows = [i.fitness.wvalues for i in population if i.fitness.valid and not has_failed(i)]
+    if not rows:
+        return {}
+    summary: dict[str, float] = {}
+    for n, (column, weight) in enumerate(
+        zip(np.array(rows).T, population[0].fitness.weights, strict=True), 1
+    ):
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = {
+                "best": column.max() / weight,
+                "mean": column.mean() / weight,
+                "std": column.std() / abs(weight),
+                "worst": column.min() / weight,
+            }
+        prefix = "fitness" if n == 1 else f"fitness{n}"
+        summary |= {f"{prefix}_{k}": float(v) for k, v in values.items() if math.isfinite(v)}
+    return summary

@@ -1,0 +1,64 @@
+"""(μ + λ) and (μ, λ) on the shared loop, with racing."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Unpack
+
+from deap import algorithms
+
+from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
+from deap_geaf.errors import check_range
+from deap_geaf.fitness import finite_or_worst
+
+
+class Rung(NamedTuple):
+    """A cheap stand-in for ``toolbox.evaluate``, and how many offspring it lets through."""
+
+    evaluate: Callable[[Any], Sequence[float]]
+    keep: int
+
+
+def eaMuLambda(
+    population: list[Any],
+    toolbox: Any,
+    mu: int,
+    lambda_: int,
+    cxpb: float,
+    mutpb: float,
+    ngen: int,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    plus: bool = True,
+    race: Sequence[Rung] = (),
+    **options: Unpack[Options],
+) -> Outcome:
+    """DEAP's ``eaMuPlusLambda``, or with ``plus=False`` its ``eaMuCommaLambda``.
+
+    With ``tools.selNSGA2`` as ``select``, this is NSGA-II. With a ``race``, offspring pass
+    its rungs in turn, and only those left are evaluated in full. See ``evolve`` for the other
+    arguments and the result.
+    """
+    check_range("mu", mu, 1, float("inf") if plus else lambda_)
+    check_range("cxpb + mutpb", cxpb + mutpb, 0, 1)
+
+    def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
+        offspring = algorithms.varOr(population, toolbox, lambda_, cxpb, mutpb)
+        for rung in race:
+            offspring = _promote(offspring, rung, toolbox)
+        evaluate(offspring)
+        return toolbox.select(population + offspring if plus else offspring, mu)
+
+    return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)
+
+
+def _promote(offspring: list[Any], rung: Rung, toolbox: Any) -> list[Any]:
+    """Rank the new offspring on a rung. Its scores do not stay on as their fitness."""
+    known = [child for child in offspring if child.fitness.valid]
+    new = [child for child in offspring if not child.fitness.valid]
+    for child, values in zip(new, toolbox.map(rung.evaluate, new), strict=True):
+        child.fitness.values = finite_or_worst(values, child.fitness.weights)
+    promoted = toolbox.select(new, min(rung.keep, len(new))) if new else []
+    for child in new:
+        del child.fitness.values
+    return known + promoted

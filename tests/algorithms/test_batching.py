@@ -1,0 +1,74 @@
+import math
+import multiprocessing
+from functools import partial
+
+import pytest
+from deap import algorithms, base
+
+from deap_geaf.algorithms import CachedEvaluator, DaskMap, Scored, batched_map, eaElitist
+from tests.algorithms.onemax import count_ones, make
+from tests.helpers import timeless
+
+
+def test_each_phenotype_is_scored_once_and_the_cache_is_bounded():
+    calls = []
+
+    def score(phenotype):
+        calls.append(phenotype)
+        return Scored((math.nan if phenotype == 3 else phenotype,), {"steps": 10})
+
+    evaluator = CachedEvaluator(lambda ind: sum(ind) or None, score, (-1.0,), cache_size=2)
+    assert evaluator.batch([[1], [0, 1], [0], [3]]) == [(1,), (1,), (math.inf,), (math.inf,)]
+    assert (evaluator([1]), evaluator([2]), evaluator([1]), evaluator([3]))[:3] == (
+        (1,),
+        (2,),
+        (1,),
+    )
+    assert calls == [1, 3, 2, 3]
+    assert evaluator.counts == {"scored": 4, "cache_hits": 3, "steps": 40}
+    assert evaluator.describe([[1], [1]]) == {"diversity": 0.5, "scored": 4, "cache_hits": 3}
+    assert evaluator.describe([[1]])["scored"] == 0
+
+
+def test_stock_ea_simple_gives_the_same_run_batched():
+    expected, _ = algorithms.eaSimple(*make(), 0.5, 0.5, 5, verbose=False)
+    population, toolbox = make()
+    CachedEvaluator(tuple, count_ones, jobs=2).register(toolbox)
+    assert algorithms.eaSimple(population, toolbox, 0.5, 0.5, 5, verbose=False)[0] == expected
+
+
+def test_a_decorated_evaluate_is_not_bypassed():
+    toolbox = base.Toolbox()
+    CachedEvaluator(tuple, count_ones).register(toolbox)
+    toolbox.decorate("evaluate", lambda evaluate: lambda ind: (evaluate(ind)[0] + 100,))
+    assert toolbox.map(toolbox.evaluate, [[1, 1]]) == [(102,)]
+
+
+def run_with(mapper, evaluate):
+    population, toolbox = make(evaluate)
+    toolbox.register("map", mapper)
+    return timeless(eaElitist(population, toolbox, 0.5, 0.5, 4, verbose=False)[1])
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_individuals_and_evaluators_cross_spawn(batched):
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        mapper = partial(batched_map, spread=pool.map) if batched else pool.map
+        assert run_with(mapper, CachedEvaluator(tuple, count_ones)) == run_with(map, count_ones)
+
+
+def test_dask_gives_the_same_run_and_sends_the_function_once():
+    from distributed import Client
+
+    sent = []
+
+    class Counted:
+        def __call__(self, individual):
+            assert individual.fitness.weights == (1.0,)
+            return (sum(individual),)
+
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+        submit = client.submit
+        client.submit = lambda f, *a, **k: (sent.append(f.__name__), submit(f, *a, **k))[1]
+        assert run_with(DaskMap(client), Counted()) == run_with(map, count_ones)
+    assert sent.count("_unpack") == 1
