@@ -1,0 +1,92 @@
+"""The run's side of the uploader process."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from deap_geaf.tracking.journal import Journal
+
+_log = logging.getLogger("deap_geaf")
+
+# Defaults for the uploader alone. MLflow's own would wait four minutes for a dead server.
+_DEFAULTS = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "4",
+}
+
+
+class Link:
+    """Starts an uploader for a journal, and listens to it."""
+
+    def __init__(self, journal: Journal, tracking_uri: str | None) -> None:
+        self._journal = journal
+        self._run_ids: dict[str, str] = {}
+        self._news = threading.Condition()
+        self._warned = self._ended = False
+        imports = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        environment = _DEFAULTS | dict(os.environ) | {"PYTHONPATH": imports}
+        tracking_uri, folder = journal.destination(tracking_uri or os.getenv("MLFLOW_TRACKING_URI"))
+        if tracking_uri:
+            environment["MLFLOW_TRACKING_URI"] = tracking_uri
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "deap_geaf.tracking.uploader", journal.directory],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=folder,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is for the run, which then closes this in order
+        )
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def run_id(self, key: str) -> str | None:
+        """A run's MLflow id, once it exists; None if MLflow cannot be reached."""
+        with self._news:
+            self._news.wait_for(lambda: key in self._run_ids or self._warned or self._ended)
+            return self._run_ids.get(key)
+
+    def close(self) -> bool:
+        """Wait for the last events to be sent, and say whether all were."""
+        assert self._process.stdin is not None
+        # A line, since a forked worker may hold the pipe open.
+        with suppress(BrokenPipeError), self._process.stdin as pipe:
+            pipe.write(b"\n")
+        self._listener.join()
+        if code := self._process.wait():
+            self.warn(f"the uploader ended with status {code}")
+        return code == 0
+
+    def warn(self, cause: str) -> None:
+        """Tell the user, once."""
+        with self._news:
+            if not self._warned:
+                _log.warning(
+                    "Tracking failed (%s). The run goes on, and its history stays in %s; "
+                    "`deap-geaf upload` logs it later.",
+                    cause,
+                    self._journal.directory,
+                )
+            self._warned = True
+            self._news.notify_all()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as lines:
+            for line in lines:
+                message = json.loads(line) if line.startswith((b'{"run"', b'{"error"')) else {}
+                if "error" in message:
+                    self.warn(message["error"])
+                elif message:
+                    with self._news:
+                        self._run_ids[message["run"]] = message["id"]
+                        self._news.notify_all()
+        with self._news:
+            self._ended = True
+            self._news.notify_all()

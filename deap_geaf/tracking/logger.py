@@ -1,0 +1,208 @@
+"""The callback that logs a run to MLflow."""
+
+import copy
+import os
+import platform
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+from deap_geaf import __version__
+from deap_geaf.algorithms import Progress, fitness_summary
+from deap_geaf.errors import InputError
+from deap_geaf.storage import StrPath
+from deap_geaf.tracking.journal import EarlierRun, Journal
+from deap_geaf.tracking.link import Link
+from deap_geaf.tracking.values import as_metrics, as_params
+
+_LIBRARIES = ("deap", "neat-python", "numpy", "numba", "jax", "scikit-learn", "mlflow")
+
+
+class MLflowLogger:
+    """One MLflow run, open inside ``with``. Pass it to an algorithm as a callback.
+
+    It logs to ``tracking_uri``, else where MLflow itself would, and nests inside an active
+    MLflow run. If MLflow fails, it warns once and keeps the history on disk for ``upload``.
+
+    Args:
+        experiment: The experiment's name; by default ``MLFLOW_EXPERIMENT_NAME`` or ``deap_geaf``.
+        run_name: The run's name; by default the script's.
+        params: Settings to record, possibly nested.
+        tags: Tags for the run.
+        directory: Where the history is kept. If it holds a run of this name, that run goes on,
+            and generations that it already has are skipped. By default a temporary folder.
+        tracking_uri: An MLflow store or server.
+    """
+
+    def __init__(
+        self,
+        experiment: str | None = None,
+        run_name: str | None = None,
+        *,
+        params: Mapping[str, Any] | None = None,
+        tags: Mapping[str, str] | None = None,
+        directory: StrPath | None = None,
+        tracking_uri: str | None = None,
+    ) -> None:
+        self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME", "deap_geaf")
+        self.run_name = run_name or Path(sys.argv[0]).stem or "run"
+        self._params, self._tags = dict(params or {}), dict(tags or {})
+        self._directory, self._tracking_uri = directory, tracking_uri
+        self._parent: MLflowLogger | None = None
+        self._key = ""
+
+    def __enter__(self) -> Self:
+        parent = self._parent._key if self._parent else self._open_journal()
+        place = (parent if self._parent else None, self.run_name)
+        self._earlier = self._earlier_runs.get(place) or EarlierRun(uuid4().hex)
+        self._key, self._gen = self._earlier.key, max(self._earlier.last_generation, 0)
+        self._param_names = set(self._earlier.param_names)
+        self._write(
+            status="RUNNING",
+            experiment=self.experiment,
+            name=self.run_name,
+            parent=parent,
+            nested=self._parent is not None,
+            tags={"mlflow.source.name": Path(sys.argv[0]).name, **self._tags},
+        )
+        self.log_params(self._params | ({} if self._parent else {"version": _versions()}))
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        interrupted = kind is not None and not issubclass(kind, Exception)
+        self._write(status="KILLED" if interrupted else "FAILED" if kind else "FINISHED")
+        if not self._parent and self._link.close() and self._directory is None:
+            shutil.rmtree(self._journal.directory, ignore_errors=True)
+
+    def __call__(self, progress: Progress) -> None:
+        self.log_generation(**progress.record, evaluations=progress.evaluations)
+
+    @property
+    def run_id(self) -> str | None:
+        """MLflow's id of the run, or None if MLflow cannot be reached. May wait a few seconds."""
+        return self._link.run_id(self._key) if self._key else None
+
+    def child(self, run_name: str, params: Mapping[str, Any] | None = None) -> "MLflowLogger":
+        """A logger for a run nested in this one. It shares this one's uploader, so it is cheap."""
+        child = copy.copy(self)
+        child.run_name, child._params, child._parent = run_name, dict(params or {}), self
+        return child
+
+    def log_generation(self, gen: int, population: Sequence[Any] = (), **record: Any) -> None:
+        """Log one generation of a hand-written loop: its fitness summary and any other numbers."""
+        self._gen = int(gen)
+        if gen > self._earlier.last_generation:
+            metrics = as_metrics(fitness_summary(population) | record)
+            self._write(metrics=metrics, step=self._gen, generation=True)
+
+    def log_logbook(self, logbook: Any) -> None:
+        """Log a finished DEAP ``Logbook``, such as ``eaSimple``'s, with its chapters."""
+        for index in range(len(logbook)):
+            record = _with_chapters(logbook, index)
+            self.log_generation(record.pop("gen", index), **record)
+
+    def log_metrics(self, metrics: Mapping[str, Any]) -> None:
+        """Log results, possibly nested, at the step of the latest generation."""
+        earlier = self._earlier.result_steps
+        new = {k: v for k, v in as_metrics(metrics).items() if earlier.get(k) != self._gen}
+        self._write(metrics=new, step=self._gen)
+
+    def set_tags(self, tags: Mapping[str, Any]) -> None:
+        """Record text that, unlike a setting, may change."""
+        self._write(tags=as_params(tags))
+
+    def log_params(self, params: Mapping[str, Any]) -> None:
+        """Record settings. As in MLflow, a name keeps its first value."""
+        new = {k: v for k, v in as_params(params).items() if k not in self._param_names}
+        self._param_names.update(new)
+        self._write(params=new)
+
+    def log_text(self, text: str, name: str) -> None:
+        """Store text as the artifact ``name``."""
+        self._log_file(name, lambda path: path.write_text(text, encoding="utf-8"))
+
+    def log_figure(self, figure: Any, name: str) -> None:
+        """Store a matplotlib figure as the artifact ``name``, such as ``"fitness.png"``."""
+        self._log_file(name, figure.savefig)
+
+    def log_artifact(self, path: StrPath, name: str | None = None) -> None:
+        """Store a copy of a file or a folder."""
+        source = Path(path).resolve(strict=True)
+        if source.is_dir():
+            self._log_file(
+                name or source.name, lambda to: shutil.copytree(source, to, dirs_exist_ok=True)
+            )
+        else:
+            self._log_file(name or source.name, lambda to: shutil.copyfile(source, to))
+
+    def _open_journal(self) -> str | None:
+        """Start the uploader, and return the id of the caller's active MLflow run."""
+        directory = Path(self._directory or tempfile.mkdtemp(prefix="deap_geaf-")).resolve()
+        self._journal = Journal(directory)
+        self._journal.create()
+        self._earlier_runs = self._journal.earlier_runs()
+        mlflow = None if self._tracking_uri else sys.modules.get("mlflow")
+        self._link = Link(
+            self._journal, mlflow.get_tracking_uri() if mlflow else self._tracking_uri
+        )
+        active = mlflow.active_run() if mlflow else None
+        return active.info.run_id if active else None
+
+    def _log_file(self, name: str, write: Callable[[Path], object]) -> None:
+        self._check_open()
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(f"an artifact's name must be a relative path, not {name!r}")
+        path = self._journal.artifacts(self._key) / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(path)
+        except OSError as error:
+            self._link.warn(str(error))
+        else:
+            self._write(file=Path(name).as_posix())
+
+    def _write(self, **event: Any) -> None:
+        self._check_open()
+        try:
+            self._journal.append({"run": self._key, "time": int(time.time() * 1000), **event})
+        except OSError as error:
+            self._link.warn(str(error))
+
+    def _check_open(self) -> None:
+        if not self._key:
+            raise RuntimeError("use the logger inside `with MLflowLogger(...) as logger:`")
+
+
+def upload(directory: StrPath, tracking_uri: str | None = None) -> bool:
+    """Log a history that was kept on disk, and say whether all of it arrived.
+
+    Whatever MLflow already has of it is not logged twice.
+    """
+    journal = Journal(Path(directory).resolve())
+    if not journal.exists():
+        raise InputError(f"{directory} holds no tracking history")
+    return Link(journal, tracking_uri).close()
+
+
+def _with_chapters(logbook: Any, index: int) -> dict[str, Any]:
+    record = dict(logbook[index])
+    for name, chapter in logbook.chapters.items():
+        if index < len(chapter):  # DEAP copies the record's own fields into each chapter
+            own = _with_chapters(chapter, index)
+            record[name] = {k: v for k, v in own.items() if k not in logbook[index]}
+    return record
+
+
+def _versions() -> dict[str, str]:
+    versions = {"deap_geaf": __version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
