@@ -1,0 +1,6 @@
+"""Tables from files as people have them, and named data sets."""
+
+from deap_geaf.data.named import NAMED, load_table
+from deap_geaf.data.tables import Schema, Table, read_inputs, read_table
+
+__all__ = ["NAMED", "Schema", "Table", "load_table", "read_inputs", "read_table"]

@@ -1,0 +1,63 @@
+"""Data sets that need no file."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_geaf.data.tables import Schema, Table, read_table
+from deap_geaf.errors import InputError
+from deap_geaf.storage import StrPath
+
+
+def spirals(rows: int = 800, seed: int = 0) -> pd.DataFrame:
+    """Two interleaved spirals of one and a half turns, with normal noise of 0.4."""
+    rng = np.random.default_rng(seed)
+    angle, label = 3 * np.pi * np.sqrt(rng.random(rows)), np.arange(rows) % 2
+    points = (2 * label - 1) * angle * np.array([np.cos(angle), np.sin(angle)])
+    x, y = points + rng.normal(0, 0.4, points.shape)
+    return pd.DataFrame({"x": x, "y": y, "spiral": label})
+
+
+def checkerboard(rows: int = 1600, seed: int = 0) -> pd.DataFrame:
+    """Uniform points on a 4×4 board, labelled by their square's colour."""
+    x, y = np.random.default_rng(seed).uniform(0, 4, (2, rows))
+    return pd.DataFrame({"x": x, "y": y, "colour": (x.astype(int) + y.astype(int)) % 2})
+
+
+def _bundled(name: str) -> pd.DataFrame:
+    from sklearn import datasets
+
+    return getattr(datasets, f"load_{name}")(as_frame=True).frame
+
+
+def wbcd() -> pd.DataFrame:
+    """Wisconsin breast cancer (diagnostic), with malignant as 1, as in the GEAF paper."""
+    frame = _bundled("breast_cancer")
+    return frame.assign(malignant=1 - frame.pop("target"))
+
+
+NAMED: dict[str, Callable[[], pd.DataFrame]] = {
+    "wbcd": wbcd,
+    "spirals": spirals,
+    "checkerboard": checkerboard,
+    "diabetes": lambda: _bundled("diabetes"),
+    "digits": lambda: _bundled("digits"),
+}
+
+
+def load_table(source: StrPath, target: str | None = None, **options: Any) -> Table:
+    """A file (see ``read_table`` for the options), or the data set of that name in ``NAMED``."""
+    name = str(source)
+    if Path(source).is_file() or name not in NAMED:
+        if name.isidentifier() and not Path(source).exists():
+            raise InputError(f"{name}: no such file; the named data sets are {', '.join(NAMED)}")
+        return read_table(source, target, **options)
+    frame = NAMED[name]()
+    target, dropped = target or frame.columns[-1], list(options.get("drop", ()))
+    if absent := [column for column in (target, *dropped) if column not in frame]:
+        raise InputError(f"{name} has no column {absent[0]!r}; its target is {frame.columns[-1]!r}")
+    schema = Schema(frame.columns.tolist(), target, header=True)
+    return Table(name, frame.drop(columns=[target, *dropped]), frame[target], schema, len(frame))
