@@ -1,0 +1,127 @@
+"""How codons become a network."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from deap_geaf.activations.network import Network
+from deap_geaf.activations.settings import CHOICES, Settings
+from deap_geaf.errors import InputError
+from deap_geaf.expressions import Expression, ExpressionError, parse, to_numpy
+from deap_geaf.ge import Grammar
+
+_PROBES = np.array([-20, -5, -2, -1, -0.5, -1e-3, 0, 1e-3, 0.5, 1, 2, 5, 20], np.float32)
+
+
+class Genome:
+    """A fixed-length list of codons: one for each evolving setting, then the activations'.
+
+    Any operator that keeps the length works on it.
+
+    Args:
+        settings: The grammar and the choices.
+        shape: A network's inputs and outputs, by which ``max_parameters`` is kept.
+        rows: The rows of all trainings in one evaluation, by which ``max_work`` is kept.
+    """
+
+    def __init__(self, settings: Settings, shape: tuple[int, int] = (1, 1), rows: int = 1) -> None:
+        self.grammar = Grammar(settings.grammar)
+        for text in self.grammar.examples():
+            try:
+                parse(text)
+            except ExpressionError as error:
+                raise InputError(f"the grammar writes what is not an activation: {error}") from None
+        self._fixed = [parse(text) for text in settings.activations]
+        if len(self._fixed) > 1:
+            settings = replace(settings, layers=(len(self._fixed) - settings.evolve_output,))
+        self.settings, self._shape, self._rows = settings, shape, rows
+        #: The settings that the first codons choose.
+        self.genes = [name for name in CHOICES if len(getattr(settings, name)) > 1]
+        functions = max(settings.layers) + settings.evolve_output
+        count = 0 if self._fixed else 1 if settings.shared_codons else functions
+        starts = [len(self.genes) + i * settings.codons for i in range(count + 1)]
+        #: Where the activations' codons are.
+        self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
+        self.length = starts[-1]
+
+        smallest = Network(
+            (parse("x"),) * min(settings.layers), (min(settings.widths),) * min(settings.layers)
+        )
+        if not self._small_enough(smallest):
+            raise InputError(
+                f"max_parameters is {settings.max_parameters}, but the smallest network for "
+                f"these columns has {smallest.parameters(*shape)}"
+            )
+
+    def decode(self, codons: Sequence[int]) -> Network | None:
+        """The network, or None if an activation does not map or fails the screen."""
+        settings = self.settings
+        chosen = {name: getattr(settings, name)[0] for name in CHOICES}
+        for name, codon in zip(self.genes, codons, strict=False):
+            options = getattr(settings, name)
+            chosen[name] = options[codon % len(options)]
+        layers = chosen["layers"]
+        expressions = self._expressions(codons, layers + settings.evolve_output)
+        if expressions is None:
+            return None
+        network = Network(
+            tuple(expressions[:layers]),
+            (chosen["widths"],) * layers,
+            expressions[layers] if settings.evolve_output else None,
+            epochs=chosen["epochs"],
+            batch_size=chosen["batch_sizes"],
+            learning_rate=chosen["learning_rates"],
+            weight_decay=chosen["weight_decays"],
+            patience=settings.patience,
+            anneal=settings.anneal,
+        )
+        return self._within_bounds(network)
+
+    def members(self, network: Network) -> int:
+        """How many replicates of a network the delivered model holds."""
+        settings = self.settings
+        if settings.against:
+            return 1  # the front is one of single networks, whose size is the objective
+        room = (settings.max_parameters or np.inf) / network.parameters(*self._shape)
+        return int(min(settings.ensemble, room))
+
+    def _expressions(self, codons: Sequence[int], count: int) -> list[Expression] | None:
+        if self._fixed:
+            return self._fixed if len(self._fixed) > 1 else self._fixed * count
+        settings, expressions, offset = self.settings, [], 0
+        for i in range(count):
+            segment = codons[self.segments[0 if settings.shared_codons else i]]
+            derivation = self.grammar.map(segment, settings.max_wraps, offset=offset)
+            expression = derivation.phenotype and _activation(derivation.phenotype, settings.screen)
+            if not expression:
+                return None
+            expressions.append(expression)
+            if settings.shared_codons:
+                offset += derivation.used_codons or 0
+        return expressions
+
+    def _small_enough(self, network: Network) -> bool:
+        limit = self.settings.max_parameters
+        return limit is None or network.parameters(*self._shape) <= limit
+
+    def _within_bounds(self, network: Network) -> Network | None:
+        """Narrow the layers and cut the epochs, rather than waste the individual."""
+        narrower = sorted(width for width in self.settings.widths if width < network.widths[0])
+        while not self._small_enough(network):
+            if not narrower:
+                return None
+            network = replace(network, widths=(narrower.pop(),) * len(network.widths))
+        return network.within(self.settings.max_work, *self._shape, self._rows)
+
+
+@lru_cache(maxsize=2**15)
+def _activation(text: str, screen: bool) -> Expression | None:
+    try:
+        expression = parse(text)
+        if not expression.uses_x:  # the paper's rule
+            expression = parse(f"({text}) * x")
+    except ExpressionError:  # the grammar's productions are sound, so this one is too long
+        return None
+    return None if screen and not np.isfinite(to_numpy(expression)(_PROBES)).all() else expression

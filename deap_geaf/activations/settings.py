@@ -1,0 +1,148 @@
+"""Everything that shapes a search. A preset is one set of these values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from typing import Any, Literal, Self
+
+from deap_geaf.activations.network import MAX_LAYERS, MAX_WIDTH
+from deap_geaf.errors import InputError, check_choice, check_range
+
+#: What an evolved activation has to beat.
+STANDARD_ACTIVATIONS = ("relu", "tanh", "elu", "swish")
+
+#: The settings that evolve, each with the least and the most that it may be.
+CHOICES = {
+    "layers": (1, MAX_LAYERS),
+    "widths": (1, MAX_WIDTH),
+    "learning_rates": (1e-12, 10),
+    "weight_decays": (0, 100),
+    "batch_sizes": (1, 2**20),
+    "epochs": (1, 100_000),
+}
+
+_PAPER_NETWORK: dict[str, Any] = {
+    "layers": (2,),
+    "widths": (8,),
+    "learning_rates": (0.001,),
+    "weight_decays": (0.0,),
+    "batch_sizes": (4,),
+    "epochs": (50,),
+    "patience": 5,
+    "anneal": False,
+    "ensemble": 1,
+}
+
+
+def _grammar(name: str) -> str:
+    return (files(__package__) / "grammars" / f"{name}.bnf").read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How networks are written, trained, scored and delivered.
+
+    The six tuples are what evolution chooses from; give one value to fix a setting.
+
+    Attributes:
+        grammar: The BNF text that writes activations.
+        activations: Fixed activations instead: one for all layers, or one for each.
+        evolve_output: Evolve a binary classifier's output function in place of the sigmoid.
+        layers: Dense layers before the output layer.
+        widths: Units in each of those layers.
+        patience: Stop training after this many epochs without a lower loss.
+        anneal: Lower the learning rate to zero over the epochs.
+        max_parameters: A bound on the delivered model, ensemble included.
+        max_work: A bound on one full evaluation (see ``Network.work``), kept by cutting epochs.
+        codons: Codons for each layer, or for all of them with ``shared_codons``.
+        shared_codons: Read on from one layer's function to the next, wrapping round.
+        screen: Fail functions that are not finite at probe points, without training them.
+        scale_inputs: Standardise numeric inputs, on the training rows.
+        protocol: ``folds`` scores on cross-validation; ``paper`` is validation accuracy × test
+            F1 on one split.
+        algorithm: ``race`` is (μ + λ) with cheap first rungs; ``paper`` is ``eaElitist`` with the
+            paper's operators; ``random`` is the race with unrelated offspring, as a control.
+        against: Also minimise ``parameters`` or inference ``operations``, and return the front.
+        finalists: How many of the best are scored again, beside the standard activations.
+        ensemble: The most replicates of the winner that are averaged in the model.
+    """
+
+    grammar: str = _grammar("default")
+    activations: tuple[str, ...] = ()
+    evolve_output: bool = False
+    layers: tuple[int, ...] = (1, 2, 3)
+    widths: tuple[int, ...] = (4, 8, 12, 16, 32, 64, 128)
+    learning_rates: tuple[float, ...] = (0.001, 0.003, 0.01, 0.03)
+    weight_decays: tuple[float, ...] = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
+    batch_sizes: tuple[int, ...] = (16, 32, 64, 128, 256)
+    epochs: tuple[int, ...] = (10, 25, 50, 100, 200, 400)
+    patience: int | None = None
+    anneal: bool = True
+    max_parameters: int | None = None
+    max_work: float | None = 1.5e10
+    codons: int = 16
+    shared_codons: bool = False
+    max_codon: int = 9999
+    max_wraps: int = 0
+    screen: bool = True
+    scale_inputs: bool = True
+    protocol: Literal["folds", "paper"] = "folds"
+    algorithm: Literal["race", "paper", "random"] = "race"
+    against: Literal["parameters", "operations"] | None = None
+    population: int = 24
+    generations: int = 25
+    cxpb: float = 0.25
+    mutpb: float = 0.75
+    finalists: int = 3
+    ensemble: int = 16
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in CHOICES.items():
+            if not getattr(self, name):
+                raise InputError(f"{name} needs at least one value")
+            for value in getattr(self, name):
+                check_range(name, value, low, high)
+        for name, low in {"population": 2, "generations": 0, "ensemble": 1, "codons": 1}.items():
+            check_range(name, getattr(self, name), low)
+        check_choice("protocol", self.protocol, ("folds", "paper"))
+        check_choice("algorithm", self.algorithm, ("race", "paper", "random"))
+        check_choice("second objective", self.against, (None, "parameters", "operations"))
+
+    def with_hidden_layers(self, count: int) -> Self:
+        """The paper's network, in which only the activations evolve.
+
+        That is an input Dense(8) and ``count`` more, trained as in the paper, with no ensemble.
+        """
+        check_range("the number of hidden layers", count, 0, MAX_LAYERS - 1)
+        return replace(self, **_PAPER_NETWORK).changed(layers=count + 1)
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with other values. None changes nothing, and one value stands for a tuple."""
+        changes = {name: value for name, value in changes.items() if value is not None}
+        for name in {*CHOICES, "activations"} & changes.keys():
+            value = changes[name]
+            changes[name] = (value,) if isinstance(value, str | int | float) else tuple(value)
+        return replace(self, **changes)
+
+
+PRESETS: Mapping[str, Settings] = {
+    "default": Settings(),
+    "paper": Settings(
+        grammar=_grammar("paper"),
+        **_PAPER_NETWORK,
+        max_work=None,
+        codons=30,
+        shared_codons=True,
+        max_codon=100,
+        max_wraps=2,
+        screen=False,
+        scale_inputs=False,
+        protocol="paper",
+        algorithm="paper",
+        population=100,
+        generations=500,
+        cxpb=0.9,
+        mutpb=0.2,
+        finalists=0,
+    ),
+}
