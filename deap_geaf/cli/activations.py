@@ -1,0 +1,187 @@
+"""``deap-geaf activations``: read a table, search, and report on untouched rows."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from deap_geaf import activations
+from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Settings
+from deap_geaf.activations.protocols import PaperProtocol
+from deap_geaf.activations.targets import guess_task
+from deap_geaf.algorithms import Checkpoint, Progress
+from deap_geaf.cli.session import Session, console, table
+from deap_geaf.cli.workspace import Workspace
+from deap_geaf.data import Table, load_table
+from deap_geaf.expressions import to_latex
+from deap_geaf.ge import Grammar
+from deap_geaf.loading import MODEL_FILE
+from deap_geaf.tracking import MLflowLogger
+
+
+def run(workspace: Workspace, as_json: bool) -> None:
+    options, settings = workspace.options, _settings(workspace.options)
+    data = load_table(
+        options.data,
+        options.target,
+        header=options.header,
+        decimal=options.decimal,
+        drop=options.drop or (),
+        keep=options.keep or (),
+    )
+    task = options.task or guess_task(data.y)
+    X, X_test, y, y_test = activations.hold_out(data.X, data.y, options.seed, task=task)
+    dataset = Dataset(X, y, settings, task=task, positive=options.positive)
+    evaluator = Evaluator(dataset, settings, options.seed, options.jobs)
+    workspace.begin(data=data.fingerprint, grammar=settings.grammar)
+    console(stderr=as_json).print(_what_was_read(data, dataset))
+
+    params = asdict(settings) | {"seed": options.seed, "preset": options.preset}
+    params["data"] = {"name": data.name, "fingerprint": data.fingerprint, "rows": data.n_rows}
+    params["data"] |= {"inputs": data.X.shape[1], "target": data.y.name, "task": task}
+    with Session(workspace, f"{data.name} {options.preset} seed {options.seed}", params) as session:
+        result = _search(evaluator, workspace, session)
+        model = replace(result.model, schema=data.schema)
+        path = (workspace.directory / MODEL_FILE).absolute()
+        model.save(path)
+        relu = activations.fit_baseline(model, evaluator)
+        report = {
+            "model": str(path),
+            "n_rows": data.n_rows,
+            "n_test_rows": len(y_test),
+            "target": data.y.name,
+            "task": task,
+            "positive": _positive(dataset),
+            "notes": data.notes,
+            "activations": model.activations,
+            "network": _describe(model.network),
+            "ensemble": len(model.members),
+            "parameters": model.parameters,
+            "test": activations.assess(model, X_test, y_test),
+            "baseline": relu and activations.assess(relu, X_test, y_test),
+            "generations": result.logbook[-1]["gen"],
+            "stopped_by": result.logbook.stopped_by,
+            "best_fitness": result.best_fitness,
+            "training_steps": result.training_steps,
+            "search_seconds": result.seconds,
+            "front": _save_front(result, data, path, X_test, y_test),
+        }
+        if isinstance(evaluator.protocol, PaperProtocol):
+            rows = evaluator.protocol.test_rows
+            report["selected_on"] = activations.assess(model, X.iloc[rows], y[rows])
+        if session.logger:
+            _log(session.logger, result, report, settings)
+    report["run_id"] = session.logger and session.logger.run_id
+    session.report(as_json, report, _summary(report, workspace.directory / MODEL_FILE))
+
+
+def _settings(options: Any) -> Settings:
+    settings = activations.PRESETS[options.preset]
+    if options.hidden_layers is not None:
+        settings = settings.with_hidden_layers(options.hidden_layers)
+    same_names = ("population", "generations", "max_parameters", "against", "evolve_output")
+    return settings.changed(
+        grammar=options.grammar and Grammar.from_file(options.grammar).text,
+        **{name: getattr(options, name) for name in same_names},
+    )
+
+
+def _search(evaluator: Evaluator, workspace: Workspace, session: Session) -> Result:
+    toolbox = activations.make_toolbox(evaluator)
+    if session.cluster:
+        toolbox.register("map", session.cluster)
+    move_bar = session.bar("generation", evaluator.genome.settings.generations)
+
+    def show(progress: Progress) -> None:
+        note = "training the model" if progress.stopped_by else f"best {progress.best[0]:.4f}"
+        move_bar(progress.gen, note)
+
+    return activations.search(
+        evaluator,
+        toolbox,
+        time_limit=workspace.options.time_limit,
+        callbacks=[show, session.logger] if session.logger else [show],
+        stop=[session.interruption],
+        checkpoint=Checkpoint(workspace.directory / "checkpoint.npz"),
+    )
+
+
+def _save_front(result: Result, data: Table, beside: Path, X: Any, y: Any) -> list[dict[str, Any]]:
+    front = []
+    for score, size, model in result.front:
+        path = beside.with_stem(f"model-{size}")
+        replace(model, schema=data.schema).save(path)
+        scores = {"score": score, "test": activations.assess(model, X, y)}
+        front.append({"size": size, **scores, "activations": model.activations, "model": str(path)})
+    return front
+
+
+def _positive(dataset: Dataset) -> Any:
+    target = dataset.target
+    return None if target.positive is None else target.classes[target.positive]
+
+
+def _what_was_read(data: Table, dataset: Dataset) -> str:
+    kind = f"{len(dataset.target.classes)} classes" if dataset.target.classes else "regression"
+    if (positive := _positive(dataset)) is not None:
+        kind += f", positive {positive!r}"
+    inputs = f"{data.X.shape[1]} inputs"
+    if text := len(dataset.preprocessor.text):
+        inputs += f" ({text} of text)"
+    if missing := int(data.X.isna().to_numpy().sum()):
+        inputs += f", {missing} missing cells"
+    first = f"Read {data.name}: {data.n_rows} rows, {inputs}; target {data.y.name!r} ({kind})."
+    return "\n  ".join([first, *data.notes])
+
+
+def _describe(network: Network) -> dict[str, Any]:
+    names = ("widths", "epochs", "batch_size", "learning_rate", "weight_decay")
+    return {name: getattr(network, name) for name in names}
+
+
+def _log(logger: MLflowLogger, result: Result, report: dict[str, Any], settings: Settings) -> None:
+    from deap_geaf import plots
+
+    model: Model = result.model
+    names = ("test", "baseline", "selected_on", "parameters", "training_steps", "search_seconds")
+    logger.log_metrics({name: report.get(name) for name in names})
+    logger.set_tags({"winner": {"activations": " | ".join(model.activations), **report["network"]}})
+    logger.log_text("".join(f"{text}\n" for text in model.activations), "activations.txt")
+    logger.log_text("".join(f"${to_latex(a)}$\n" for a in model.activations), "activations.tex")
+    logger.log_text(settings.grammar, "grammar.bnf")
+    if result.finalists:
+        lines = (f"{assessment.score:.4f}  {network}\n" for network, assessment in result.finalists)
+        logger.log_text("".join(lines), "finalists.txt")
+    logger.log_figure(plots.plot_activations(model.activations), "activations.png")
+    logger.log_figure(plots.plot_fitness(result.logbook), "fitness.png")
+    if settings.against:
+        scores, sizes, _ = zip(*result.front, strict=True)
+        logger.log_figure(plots.plot_front(sizes, scores, settings.against), "front.png")
+    logger.log_artifact(report["model"])
+
+
+def _summary(report: dict[str, Any], path: Path) -> Iterator[Any]:
+    network = report["network"]
+    yield (
+        f"Searched {report['generations']} generations in {report['search_seconds']:.1f} s "
+        f"({report['training_steps']:,} training steps).\n"
+    )
+    units = [*map(str, network["widths"]), "output"]
+    layers = enumerate(zip(units, report["activations"], strict=False), 1)
+    yield table(("Layer", "Units", "Activation"), ((str(i), *layer) for i, layer in layers))
+    yield (
+        f"{report['parameters']:,} parameters in {report['ensemble']} network(s); "
+        f"{network['epochs']} epochs, batch {network['batch_size']}, "
+        f"learning rate {network['learning_rate']}, weight decay {network['weight_decay']}.\n"
+    )
+    rows = {
+        "This model": report["test"],
+        "ReLU, trained the same way": report["baseline"],
+        "(This model on the rows that selected it)": report.get("selected_on"),
+    }
+    rows |= {f"Front, size {point['size']:,}": point["test"] for point in report["front"]}
+    yield table(
+        (f"On {report['n_test_rows']} untouched rows", *report["test"]),
+        ((name, *(f"{v:.3f}" for v in scores.values())) for name, scores in rows.items() if scores),
+    )
+    yield f"\nThe model is in {path}."

@@ -1,0 +1,93 @@
+"""What every searching command sets up around its work, and how it speaks."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+
+from deap_geaf.algorithms import DaskMap, Interruption
+from deap_geaf.cli.workspace import Workspace
+from deap_geaf.tracking import MLflowLogger
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Column names and labels are users' text, so nothing is read as markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """Plain columns under a bold header."""
+    grid = Table(*header, box=None, pad_edge=False, show_header=any(header))
+    for column in grid.columns:
+        column.overflow = "fold"
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+class Session:
+    """Signals, Dask, MLflow and a progress bar, open inside ``with``."""
+
+    def __init__(self, workspace: Workspace, run_name: str, params: Mapping[str, Any]) -> None:
+        self._workspace = workspace
+        self.interruption = Interruption()
+        self.cluster: DaskMap | None = None
+        self.logger: MLflowLogger | None = None
+        if workspace.options.tracking:
+            history = Workspace.history_in(workspace.directory)
+            self.logger = MLflowLogger(run_name=run_name, params=params, directory=history)
+        errors = console(stderr=True)
+        self._bar = bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.MofNCompleteColumn(),
+            bars.TimeElapsedColumn(),
+            bars.TextColumn("{task.fields[note]}", markup=False),
+            console=errors,
+            transient=True,
+            disable=not errors.is_terminal,
+        )
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            if address := self._workspace.options.scheduler:
+                self.cluster = stack.enter_context(DaskMap.connect(address))
+            for part in (self._bar, self.logger, self.interruption):
+                if part is not None:
+                    stack.enter_context(part)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        if self.interruption.signal and not error[0]:
+            error = (KeyboardInterrupt, KeyboardInterrupt(), None)  # MLflow shows it as killed
+        self._stack.__exit__(*error)
+
+    def bar(self, unit: str, total: int) -> Callable[[int | None, str], None]:
+        """Show a bar, and return the function that moves it and sets its note."""
+        task = self._bar.add_task(unit, total=total, note="starting")
+        return lambda done, note: self._bar.update(task, completed=done, note=note)
+
+    def report(self, as_json: bool, result: Mapping[str, Any], summary: Iterable[Any]) -> None:
+        """Print the result. After a signal, exit as a process stopped by it would."""
+        if as_json:
+            print(json.dumps(result))
+        else:
+            for part in summary:
+                console().print(part)
+            if self.logger and self.logger.run_id:
+                beside = Path(sys.executable).with_name("mlflow")
+                local = beside.exists() and beside.is_relative_to(Path.cwd())
+                command = beside.relative_to(Path.cwd()) if local else "mlflow"
+                print(f"Browse the run with `{command} ui` (experiment {self.logger.experiment}).")
+        if number := self.interruption.signal:
+            folder = shlex.quote(str(self._workspace.directory))
+            print(f"Interrupted. Go on with `deap-geaf resume {folder}`.", file=sys.stderr)
+            sys.exit(128 + number)

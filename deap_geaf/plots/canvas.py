@@ -1,0 +1,23 @@
+"""The look that all pictures share."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+MAIN, SECOND, FAINT = "#0b6aa8", "#d9730d", "#9aa5ad"
+
+
+def panels(count: int, size: tuple[float, float], columns: int = 4) -> tuple[Figure, list[Any]]:
+    """A figure with ``count`` axes of a size in inches, in rows of at most ``columns``."""
+    columns = min(count, columns)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), dpi=110, layout="constrained")
+    axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def title(axes: Any, text: str) -> None:
+    """Users' text is shown as it is, never read as mathtext."""
+    axes.set_title(text, fontsize=10, parse_math=False)

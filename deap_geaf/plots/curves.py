@@ -1,0 +1,53 @@
+"""Line plots: activation functions, fitness over generations, and fronts."""
+
+from collections.abc import Sequence
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from deap_geaf.expressions import Activation, to_numpy
+from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
+
+_TALLEST = 30
+
+
+def plot_activations(activations: Sequence[Activation], names: Sequence[str] = ()) -> Figure:
+    """Each function from -5 to 5, beside ReLU. ``names`` default to "Layer 1" and so on."""
+    figure, axes = panels(len(activations), (3.6, 3.2))
+    names = names or [f"Layer {i + 1}" for i in range(len(activations))]
+    x = np.linspace(-5, 5, 1001)
+    for panel, name, activation in zip(axes, names, activations, strict=True):
+        y = to_numpy(activation)(x)
+        panel.plot(x, np.maximum(x, 0), color=FAINT, linestyle=":", label="ReLU")
+        panel.plot(x, np.where(abs(y) <= _TALLEST, y, np.nan), color=MAIN)  # poles leave a gap
+        panel.set_xlabel("x")
+        panel.grid(alpha=0.2)
+        title(panel, f"{name}\n{fill(str(activation), 42, max_lines=3)}")
+    axes[0].legend(frameon=False, loc="upper left")
+    return figure
+
+
+def plot_fitness(logbook: Any, label: str = "fitness") -> Figure:
+    """The best and the mean fitness of each generation of one of our algorithms."""
+    figure, (axes,) = panels(1, (6.4, 3.6))
+    gen, marker = logbook.select("gen"), "." if len(logbook) < 40 else None
+    for name, colour in (("best", MAIN), ("mean", SECOND)):
+        values = np.array(logbook.select(f"fitness_{name}"), float)
+        axes.plot(gen, values, color=colour, marker=marker, label=name)
+    axes.set(xlabel="generation", ylabel=label)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.grid(alpha=0.2)
+    axes.legend(frameon=False)
+    return figure
+
+
+def plot_front(sizes: Sequence[float], scores: Sequence[float], size_name: str) -> Figure:
+    """The best score that each size reaches."""
+    figure, (axes,) = panels(1, (6.4, 3.6))
+    axes.step(sizes, scores, where="post", color=MAIN, marker="o")
+    axes.set(xlabel=size_name, ylabel="cross-validated score", xscale="log")
+    axes.grid(alpha=0.2)
+    return figure

@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from deap_geaf import activations, load
+from deap_geaf.data.named import spirals
+from tests.helpers import command, history, refusal, report, store
+
+SMALL = ("--generations", 3, "--population", 8, "--hidden-layers", 1)
+
+
+@pytest.fixture
+def table():
+    frame = spirals(200)
+    frame["spiral"] = frame["spiral"].map({0: "[b]left", 1: "right"})
+    frame.to_csv("table.csv", index=False)
+    return frame
+
+
+def test_a_tracked_run_equals_an_untracked_one_and_is_logged_in_full(table):
+    tracked = report("activations", "table.csv", *SMALL, "--jobs", 2)
+    plain = report("activations", "table.csv", *SMALL, "--jobs", 1, "--no-tracking")
+    differing = {name for name in tracked if tracked[name] != plain[name]}
+    assert differing == {"run_id", "model", "search_seconds"}
+    assert (plain["n_rows"], plain["generations"], plain["parameters"] // 10) == (200, 3, 10)
+
+    _, X, _, y = activations.hold_out(table[["x", "y"]], table["spiral"])
+    assert (load(plain["model"]).predict(X) == y).mean() == plain["test"]["accuracy"]
+
+    run_id = tracked["run_id"]
+    for name in ("fitness_best", "invalid", "diversity", "evaluations", "cache_hits", "seconds"):
+        assert [step for step, _ in history(run_id, name)] == [0, 1, 2, 3]
+    assert {"seed", "data/fingerprint", "version/numba"} <= {*store().get_run(run_id).data.params}
+    files = {artifact.path for artifact in store().list_artifacts(run_id)}
+    assert files >= {"activations.txt", "activations.png", "fitness.png", "model.npz"}
+
+
+def test_test_rows_touch_nothing(table):
+    before = report("activations", "table.csv", *SMALL, "--no-tracking")
+    _, test, _, _ = activations.hold_out(table[["x", "y"]], table["spiral"])
+    table.loc[test.index, "x"] += 100
+    table.to_csv("table.csv", index=False)
+    after = report("activations", "table.csv", *SMALL, "--no-tracking")
+    X = table[["x", "y"]]
+    assert (load(before["model"]).predict_proba(X) == load(after["model"]).predict_proba(X)).all()
+
+
+def test_the_summary_tells_the_paper_s_two_figures_apart(table):
+    arguments = ("--preset", "paper", "--positive", "[b]left", "--no-tracking")
+    text = command("activations", "table.csv", *SMALL, *arguments).stdout
+    for part in (
+        "200 rows",
+        "positive '[b]left'",
+        "untouched rows",
+        "rows that selected it",
+        "ReLU",
+    ):
+        assert part in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "grammar", "cause"),
+    [
+        (["nowhere.csv"], None, "nowhere.csv: no such file"),
+        (["table.csv", "--target", "kind"], None, "no column 'kind'"),
+        (["one.csv"], None, "one class only"),
+        (["table.csv", "--grammar", "g.bnf"], None, "g.bnf: No such file"),
+        (["table.csv", "--grammar", "g.bnf"], "<f> ::= sin(<f>)", "<f> can never end"),
+        (["table.csv", "--grammar", "g.bnf"], "<f> ::= sin(<g>)", "<g> is used but never defined"),
+        (["table.csv", "--grammar", "g.bnf"], "<f> ::= x | wobble(x)", "unknown function 'wobble'"),
+    ],
+)
+def test_bad_input_gives_one_line_and_leaves_nothing(table, arguments, grammar, cause):
+    pd.DataFrame({"x": table["x"], "kind": "same"}).to_csv("one.csv", index=False)
+    if grammar:
+        Path("g.bnf").write_text(grammar)
+    assert cause in refusal("activations", *arguments, "--out", "out")
+    assert not Path("out").exists()

@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from deap_geaf import load
+from deap_geaf.errors import InputError
+from deap_geaf.storage import Archive, read_archive, replacing, write_archive
+
+
+@pytest.mark.parametrize("module", ["deap_geaf", "deap_geaf.cli", "deap_geaf.tracking"])
+def test_importing_loads_no_heavy_library(module):
+    code = f"import sys, json, {module}; print(json.dumps([*sys.modules]))"
+    loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
+    assert not {"jax", "tensorflow", "mlflow", "matplotlib", "numba"} & {*loaded}
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path):
+    path = tmp_path / "file"
+    path.write_bytes(b"earlier")
+
+    def fill_the_disk():
+        with replacing(path) as file:
+            file.write(b"half")
+            raise OSError(28, "No space left on device")
+
+    with pytest.raises(OSError, match=r"No space left.*file"):
+        fill_the_disk()
+    assert [*tmp_path.iterdir()] == [path]
+    assert path.read_bytes() == b"earlier"
+
+
+def test_every_truncation_of_an_archive_is_refused(tmp_path):
+    path = tmp_path / "a.npz"
+    write_archive(path, Archive("thing", {"a": np.float32(1)}, {"w": np.arange(5)}))
+    whole = path.read_bytes()
+    assert read_archive(path, "thing").document == {"a": 1}
+    for size in range(0, len(whole), 13):
+        path.write_bytes(whole[:size])
+        with pytest.raises(InputError, match="damaged"):
+            read_archive(path, "thing")
+
+
+def test_load_refuses_pickles_and_other_kinds():
+    np.savez("pickle.npz", header=np.array([{}], dtype=object))
+    with pytest.raises(InputError, match="damaged"):
+        load("pickle.npz")
+    write_archive("other.npz", Archive("checkpoint", {}, {}))
+    with pytest.raises(InputError, match="checkpoint"):
+        load("other.npz")
