@@ -5,10 +5,12 @@ from deap_geaf.algorithms.checkpoint import Checkpoint
 from deap_geaf.algorithms.cluster import DaskMap
 from deap_geaf.algorithms.elitist import eaElitist
 from deap_geaf.algorithms.loop import evolve
-from deap_geaf.algorithms.progress import Progress, fitness_summary
+from deap_geaf.algorithms.processes import map_in_processes
+from deap_geaf.algorithms.progress import Progress, fitness_summary, records_of
 from deap_geaf.algorithms.seeding import seeded
+from deap_geaf.algorithms.speciated import eaSpeciated
 from deap_geaf.algorithms.stopping import Interruption, Stop
-from deap_geaf.algorithms.strategies import Rung, eaMuLambda
+from deap_geaf.algorithms.strategies import Rung, eaMuLambda, selTruncation
 
 __all__ = [
     "CachedEvaluator",
@@ -22,7 +24,11 @@ __all__ = [
     "batched_map",
     "eaElitist",
     "eaMuLambda",
+    "eaSpeciated",
     "evolve",
     "fitness_summary",
+    "map_in_processes",
+    "records_of",
     "seeded",
+    "selTruncation",
 ]

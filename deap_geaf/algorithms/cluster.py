@@ -1,9 +1,8 @@
 """A ``toolbox.map`` over a Dask cluster."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any, Self
 
 from deap_geaf.algorithms.batching import batched_map
@@ -25,7 +24,7 @@ class DaskMap:
 
     def __init__(self, client: Any) -> None:
         self._client = client
-        self._sent: dict[int, tuple[Any, Any]] = {}
+        self._sent: list[tuple[Any, Any]] = []
 
     @classmethod
     @contextmanager
@@ -51,25 +50,36 @@ class DaskMap:
     @preserving_random()  # Dask draws from it
     def spread(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         """``map`` in chunks on the workers, with the results in order."""
-        if not items:
-            return []
         tasks = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
-        size, remote = -(-len(items) // tasks), self._send(function)
-        futures = [
-            self._client.submit(_map_chunk, remote, _pack(items[start : start + size]), pure=False)
-            for start in range(0, len(items), size)
+        futures = self._submit(function, items, -(-len(items) // tasks) or 1)
+        return [result for packed in self._client.gather(futures) for result in _unpack(packed)]
+
+    def each(
+        self, function: Callable[[Any], Any], items: Sequence[Any]
+    ) -> Generator[Any, None, None]:
+        """Yield results as they finish, in any order, with a task for each item."""
+        as_completed = import_extra("distributed", "dask").as_completed
+        for future in as_completed(self._submit(function, items, 1), loop=self._client.loop):
+            yield from _unpack(future.result())
+
+    def _submit(
+        self, function: Callable[[Any], Any], items: Sequence[Any], chunk: int
+    ) -> list[Any]:
+        remote = self._send(function)
+        return [
+            self._client.submit(_map_chunk, remote, _pack(items[start : start + chunk]), pure=False)
+            for start in range(0, len(items), chunk)
         ]
-        return list(chain.from_iterable(self._client.gather(futures)))
 
     def _send(self, function: Callable[[Any], Any]) -> Any:
-        if id(function) not in self._sent:
-            if len(self._sent) == _REMEMBERED_FUNCTIONS:
-                del self._sent[next(iter(self._sent))]
-            # A task and not `scatter`: the scheduler can then restore it if every worker dies.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                future = self._client.submit(_unpack, _pack(function), pure=False)
-            self._sent[id(function)] = function, future
-        return self._sent[id(function)][1]
+        for sent, future in self._sent:
+            if sent == function:  # not `is`: a bound method is a new object each time
+                return future
+        # A task and not `scatter`: the scheduler can then restore it if every worker dies.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            future = self._client.submit(_unpack, _pack(function), pure=False)
+        self._sent = [(function, future), *self._sent][:_REMEMBERED_FUNCTIONS]
+        return future
 
 
 def _pack(value: Any) -> bytes:
@@ -81,5 +91,6 @@ def _unpack(packed: bytes) -> Any:
     return import_extra("cloudpickle", "dask").loads(packed)
 
 
-def _map_chunk(function: Callable[[Any], Any], packed: bytes) -> list[Any]:
-    return [function(item) for item in _unpack(packed)]
+def _map_chunk(function: Callable[[Any], Any], packed: bytes) -> bytes:
+    # Packed too: Dask sizes a list by drawing from `random`, which the next task may be using.
+    return _pack([function(item) for item in _unpack(packed)])

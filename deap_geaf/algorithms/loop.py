@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     callbacks: Iterable[Callback]
     stop: StoppingRule | Iterable[StoppingRule]
     checkpoint: Checkpoint | None
+    restart: Callable[[Progress], bool] | None
 
 
 def evolve(
@@ -40,13 +41,14 @@ def evolve(
     callbacks: Iterable[Callback] = (),
     stop: StoppingRule | Iterable[StoppingRule] = (),
     checkpoint: Checkpoint | None = None,
+    restart: Callable[[Progress], bool] | None = None,
 ) -> Outcome:
     """Evaluate the population, then replace it in place with ``step``, up to ``ngen`` times.
 
-    Each record of the logbook has ``gen``, ``nevals``, ``invalid`` (the share of those
-    evaluations that failed), ``seconds``, the ``fitness_summary``, your ``stats``, and whatever
-    ``describe(population)`` returns, where the toolbox or the step has one. Statistics and the
-    hall of fame see only individuals that have not failed.
+    Each record of the logbook has ``gen``, ``nevals``, ``evaluations`` (their running total),
+    ``invalid`` (the share of ``nevals`` that failed), ``seconds``, the ``fitness_summary``, your
+    ``stats``, and whatever ``describe(population)`` returns, where the toolbox or the step has
+    one. Statistics and the hall of fame see only individuals that have not failed.
 
     Args:
         population: Individuals with a DEAP fitness.
@@ -59,6 +61,8 @@ def evolve(
         callbacks: Called with the ``Progress`` after every generation.
         stop: Rules, such as ``Stop``, that may end the run earlier.
         checkpoint: Where the run is saved, and resumed from if the file exists.
+        restart: When this returns true, the next generation is a new ``toolbox.population()``,
+            and its record has ``restarted``. Only the hall of fame remembers the old one.
 
     Returns:
         The population and the logbook. ``logbook.stopped_by`` says why the run ended.
@@ -77,7 +81,8 @@ def evolve(
 
     progress.stopped_by = reason_to_stop()
     while not progress.stopped_by:
-        _advance(progress, toolbox, step, stats)
+        anew = bool(restart and progress.history and restart(progress))
+        _advance(progress, toolbox, step, stats, anew)
         progress.stopped_by = reason_to_stop()
         if verbose:
             print(progress.logbook.stream)
@@ -89,7 +94,7 @@ def evolve(
     return population, progress.logbook
 
 
-def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any) -> None:
+def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: bool) -> None:
     """Run one generation and record it."""
     started, population = time.perf_counter(), progress.population
     evaluated: list[Any] = []
@@ -100,7 +105,10 @@ def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any) -> None:
             individual.fitness.values = finite_or_worst(values, individual.fitness.weights)
         evaluated.extend(pending)
 
-    if progress.history:
+    if anew:
+        population[:] = toolbox.population()
+        getattr(step, "forget", lambda: None)()
+    if progress.history and not anew:
         population[:] = step(population, evaluate)
     else:
         evaluate(population)
@@ -109,8 +117,9 @@ def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any) -> None:
         progress.halloffame.update(sound)
 
     record: dict[str, Any] = {"gen": progress.gen + 1, "nevals": len(evaluated)}
+    record |= {"evaluations": progress.evaluations + len(evaluated)}
     record |= {"invalid": sum(map(has_failed, evaluated)) / max(len(evaluated), 1)}
-    record |= fitness_summary(sound)
+    record |= fitness_summary(sound) | ({"restarted": 1} if anew else {})
     for source in (step, toolbox):
         if hasattr(source, "describe"):
             record |= source.describe(population)

@@ -74,3 +74,13 @@ def fitness_summary(population: Sequence[Any]) -> dict[str, float]:
         prefix = "fitness" if n == 1 else f"fitness{n}"
         summary |= {f"{prefix}_{k}": float(v) for k, v in values.items() if math.isfinite(v)}
     return summary
+
+
+def records_of(logbook: Any) -> list[dict[str, Any]]:
+    """A DEAP logbook's records, with its chapters as nested dictionaries."""
+    records = [dict(record) for record in logbook]
+    for name, chapter in logbook.chapters.items():
+        for record, outer, own in zip(records, logbook, records_of(chapter), strict=False):
+            # DEAP copies the record's own fields into each chapter.
+            record[name] = {key: value for key, value in own.items() if key not in outer}
+    return records

@@ -1,5 +1,6 @@
 """Rules that end a run before its last generation."""
 
+import multiprocessing
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,9 +53,11 @@ class Interruption:
     """Inside ``with``, Ctrl-C and SIGTERM end a run cleanly after its present generation.
 
     Pass it as a stopping rule. A second signal acts at once, as it would have without this.
+    With ``forward``, the first is passed on to this process's ``multiprocessing`` children.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, forward: bool = False) -> None:
+        self._forward = forward
         #: The number of the signal received, if any.
         self.signal: int | None = None
         self._handlers: dict[int, Any] = {}
@@ -74,3 +77,5 @@ class Interruption:
     def _receive(self, number: int, _: object) -> None:
         self.signal = number
         self.__exit__()
+        for child in multiprocessing.active_children() if self._forward else ():
+            child.terminate()

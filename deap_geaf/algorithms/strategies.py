@@ -52,6 +52,11 @@ def eaMuLambda(
     return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)
 
 
+def selTruncation(individuals: Sequence[Any], k: int) -> list[Any]:
+    """The best ``k``. Among equals the later wins, so offspring drift across a plateau."""
+    return sorted(individuals, key=lambda i: i.fitness.wvalues)[::-1][:k]
+
+
 def _promote(offspring: list[Any], rung: Rung, toolbox: Any) -> list[Any]:
     """Rank the new offspring on a rung. Its scores do not stay on as their fitness."""
     known = [child for child in offspring if child.fitness.valid]

@@ -1,0 +1,156 @@
+"""NEAT's reproduction, for any genome that has a distance."""
+
+import math
+import random
+from dataclasses import asdict, dataclass, field
+from typing import Any, Unpack
+
+from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
+from deap_geaf.algorithms.strategies import selTruncation
+from deap_geaf.errors import check_range
+
+
+def eaSpeciated(
+    population: list[Any],
+    toolbox: Any,
+    cxpb: float,
+    mutpb: float,
+    ngen: int,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    threshold: float = 3.0,
+    max_species: int = 10,
+    stagnation: int = 20,
+    elites: int = 2,
+    survival: float = 0.2,
+    **options: Unpack[Options],
+) -> Outcome:
+    """Individuals breed within species, which get offspring by the rank of their best member.
+
+    Ranks need only an order, so fitnesses may be minimised or have several objectives. The
+    population keeps its size, and the champion and its species always survive.
+
+    The toolbox needs ``distance``, ``mate``, ``mutate`` and ``evaluate``. The fitter parent goes
+    to ``mate`` first, and the first child is kept. If the toolbox has ``inherit(fitter, other)``,
+    which returns that child without touching the parents, it saves two copies. Each record has
+    the number of ``species``. See ``evolve`` for the other arguments and the result.
+
+    Args:
+        threshold: The distance from a species' best member within which a child belongs to it.
+        max_species: Once there are this many, a child joins the nearest.
+        stagnation: A species dies after this many generations without improving.
+        elites: The best of each species, which pass on unchanged.
+        survival: The share of each species that may be parents.
+    """
+    for name, share in {"cxpb": cxpb, "mutpb": mutpb, "survival": survival}.items():
+        check_range(name, share, 0, 1)
+    check_range("max_species", max_species, 1)
+    check_range("elites", elites, 0)
+    step = _Speciation(toolbox, cxpb, mutpb, threshold, max_species, stagnation, elites, survival)
+    return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)
+
+
+@dataclass
+class _Species:
+    members: list[int] = field(default_factory=list)  # places in the population
+    best: list[float] = field(default_factory=list)
+    idle: int = 0
+
+
+@dataclass
+class _Speciation:
+    toolbox: Any
+    cxpb: float
+    mutpb: float
+    threshold: float
+    max_species: int
+    stagnation: int
+    elites: int
+    survival: float
+    species: list[_Species] = field(default_factory=list)
+
+    def __call__(self, population: list[Any], evaluate: Evaluate) -> list[Any]:
+        ranked = self._survivors(population)
+        quotas = _quotas([len(members) for _, members in ranked], len(population))
+        offspring, homes = [], []
+        for home, ((_, members), quota) in enumerate(zip(ranked, quotas, strict=True)):
+            # Every species with room for it breeds, and the first keeps the champion.
+            kept = members[: max(min(self.elites, quota - 1), home == 0)]
+            parents = members[: max(math.ceil(self.survival * len(members)), 2)]
+            offspring += kept + [self._child(parents) for _ in range(quota - len(kept))]
+            homes += [home] * quota
+        evaluate(offspring)
+        self.species = [_Species([], species.best, species.idle) for species, _ in ranked]
+        self._assign(offspring, homes, [members[0] for _, members in ranked])
+        return offspring
+
+    def describe(self, population: list[Any]) -> dict[str, int]:
+        if not self.species:  # generation 0, which the loop records before any step
+            self.species = [_Species()]
+            self._assign(population, [0] * len(population), selTruncation(population, 1))
+        return {"species": len(self.species)}
+
+    def forget(self) -> None:
+        self.species = []
+
+    def dump_state(self) -> list[dict[str, Any]]:
+        return [asdict(species) for species in self.species]
+
+    def load_state(self, state: list[dict[str, Any]]) -> None:
+        self.species = [_Species(**species) for species in state]
+
+    def _survivors(self, population: list[Any]) -> list[tuple[_Species, list[Any]]]:
+        """The species that have not stagnated, best first, each with its members, best first."""
+        ranked = []
+        for species in self.species:
+            members = selTruncation([population[i] for i in species.members], len(species.members))
+            best = list(members[0].fitness.wvalues)
+            species.idle = 0 if best > species.best else species.idle + 1
+            species.best = max(best, species.best)
+            ranked.append((species, members))
+        ranked.sort(key=lambda pair: (pair[1][0].fitness.wvalues, -pair[0].idle), reverse=True)
+        return ranked[:1] + [pair for pair in ranked[1:] if pair[0].idle < self.stagnation]
+
+    def _child(self, parents: list[Any]) -> Any:
+        toolbox, count = self.toolbox, len(parents)
+        one, other = int(random.random() * count), int(random.random() * count)
+        fitter, weaker = parents[min(one, other)], parents[max(one, other)]
+        crossed, mutated = random.random() < self.cxpb, random.random() < self.mutpb
+        if not crossed:
+            child = toolbox.clone(fitter)
+        elif hasattr(toolbox, "inherit"):
+            child = toolbox.inherit(fitter, weaker)
+        else:
+            child = toolbox.mate(toolbox.clone(fitter), toolbox.clone(weaker))[0]
+        if mutated:
+            (child,) = toolbox.mutate(child)
+        if crossed or mutated:
+            del child.fitness.values
+        return child
+
+    def _assign(self, population: list[Any], homes: list[int], leaders: list[Any]) -> None:
+        """Most children are near their parents' species, so that one is tried first."""
+        distance = self.toolbox.distance
+        for place, (individual, home) in enumerate(zip(population, homes, strict=True)):
+            if distance(individual, leaders[home]) >= self.threshold:
+                gap, home = min((distance(individual, one), i) for i, one in enumerate(leaders))
+                if gap >= self.threshold and len(leaders) < self.max_species:
+                    home = len(leaders)
+                    leaders.append(individual)
+                    self.species.append(_Species())
+            self.species[home].members.append(place)
+        self.species = [species for species in self.species if species.members]
+
+
+def _quotas(sizes: list[int], total: int) -> list[int]:
+    """Halfway from each size to a share by rank; at least one each, and ``total`` in all."""
+    count = len(sizes)
+    shares = [
+        (size / sum(sizes) + 2 * (count - rank) / (count * (count + 1))) / 2
+        for rank, size in enumerate(sizes)
+    ]
+    quotas = [1 + int(share * (total - count)) for share in shares]
+    quotas[0] += total - sum(quotas)
+    return quotas

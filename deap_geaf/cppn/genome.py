@@ -1,0 +1,205 @@
+"""A neat-python genome that is a DEAP individual.
+
+neat-python reaches each gene's attributes through generic tables, which is most of a generation's
+time. Copying, crossover, mutation and distance are written out here for its default genes.
+"""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from random import gauss, random
+from typing import Any, Self
+
+import neat
+from neat.genes import DefaultConnectionGene, DefaultNodeGene
+
+from deap_geaf.cppn.config import Config, EdgeInnovations
+from deap_geaf.fitness import Fitness
+
+_BIAS, _RESPONSE, _ACTIVATION, _AGGREGATION, _TIME_CONSTANT = DefaultNodeGene._gene_attributes
+_WEIGHT, _ = DefaultConnectionGene._gene_attributes
+_new = object.__new__
+
+
+def _node(
+    key: int, bias: float, response: float, activation: str, aggregation: str, time_constant: float
+) -> Any:
+    gene = _new(DefaultNodeGene)
+    gene.key, gene.bias, gene.response = key, bias, response
+    gene.activation, gene.aggregation, gene.time_constant = activation, aggregation, time_constant
+    return gene
+
+
+def _link(key: tuple[int, int], innovation: int, weight: float, enabled: bool) -> Any:
+    gene = _new(DefaultConnectionGene)
+    gene.key, gene.innovation, gene.weight, gene.enabled = key, innovation, weight, enabled
+    return gene
+
+
+def _node_values(gene: Any) -> tuple[int, float, float, str, str, float]:
+    time_constant = getattr(gene, "time_constant", 1.0)  # neat-python 1 has none
+    return gene.key, gene.bias, gene.response, gene.activation, gene.aggregation, time_constant
+
+
+class CPPN(neat.DefaultGenome):
+    """A ``neat.DefaultGenome`` with a DEAP fitness. Equal genes make equal individuals.
+
+    Args:
+        key: neat-python's identifier, which DEAP does not use.
+        weights: One for each objective; negative to minimise.
+    """
+
+    def __init__(self, key: Any = None, weights: Sequence[float] = (1.0,)) -> None:
+        self.key = key
+        self.connections: dict[tuple[int, int], Any] = {}
+        self.nodes: dict[int, Any] = {}
+        if not hasattr(self, "fitness"):  # a creator subclass has set its own by now
+            self.fitness = Fitness(weights)
+
+    @classmethod
+    def from_neat(cls, genome: Any, weights: Sequence[float] = (1.0,)) -> Self:
+        """A copy of a plain neat-python genome, without its fitness."""
+        return cls.from_json(CPPN.to_json(genome), weights, genome.key)
+
+    def to_neat(self) -> Any:
+        """A plain ``neat.DefaultGenome``, whose fitness is the first weighted objective."""
+        genome, twin = neat.DefaultGenome(self.key), deepcopy(self)
+        genome.nodes, genome.connections = twin.nodes, twin.connections
+        genome.fitness = self.fitness.wvalues[0] if self.fitness.valid else None
+        return genome
+
+    @classmethod
+    def from_json(cls, data: Any, weights: Sequence[float] = (1.0,), key: Any = None) -> Self:
+        """Rebuild what ``to_json`` returned."""
+        cppn = cls(key, weights)
+        cppn.nodes = {values[0]: _node(*values) for values in data["nodes"]}
+        for source, target, *values in data["links"]:
+            innovation = EdgeInnovations.get_innovation_number(source, target)
+            cppn.connections[source, target] = _link((source, target), innovation, *values)
+        return cppn
+
+    def to_json(self) -> dict[str, Any]:
+        """The genes as plain data."""
+        return {
+            "nodes": [_node_values(gene) for gene in self.nodes.values()],
+            "links": [(*gene.key, gene.weight, gene.enabled) for gene in self.connections.values()],
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CPPN) and self.to_json() == other.to_json()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = _new(type(self))
+        for name, value in vars(self).items():
+            if name not in ("nodes", "connections"):
+                setattr(twin, name, deepcopy(value, memo))
+        twin.nodes = {key: _node(*_node_values(gene)) for key, gene in self.nodes.items()}
+        twin.connections = {
+            key: _link(key, gene.innovation, gene.weight, gene.enabled)
+            for key, gene in self.connections.items()
+        }
+        return twin
+
+    def inherit(self, other: "CPPN") -> Self:
+        """A child with this genome's structure. Each shared attribute comes from either parent.
+
+        As in neat-python, a link that either parent has disabled is then disabled with a
+        further chance of 75%.
+        """
+        child = type(self)(self.key, self.fitness.weights)
+        links, nodes = child.connections, child.nodes
+        for edge, own in self.connections.items():
+            weight, enabled = own.weight, own.enabled
+            if (twin := other.connections.get(edge)) is not None:
+                if random() < 0.5:
+                    weight = twin.weight
+                if enabled != twin.enabled:
+                    enabled = random() < 0.125
+            links[edge] = _link(edge, own.innovation, weight, enabled)
+        for key, own in self.nodes.items():
+            twin = other.nodes.get(key, own)
+            nodes[key] = _node(
+                key,
+                (own if random() < 0.5 else twin).bias,
+                (own if random() < 0.5 else twin).response,
+                (own if random() < 0.5 else twin).activation,
+                (own if random() < 0.5 else twin).aggregation,
+                own.time_constant,
+            )
+        return child
+
+    def configure_new(self, config: Config) -> None:
+        super().configure_new(config)
+        self._fix_outputs(config)
+
+    def mutate(self, config: Config) -> None:
+        """neat-python's mutation, draw for draw."""
+        if config.single_structural_mutation or config.time_constant_mutate_rate:
+            super().mutate(config)
+        else:
+            if random() < config.node_add_prob:
+                self.mutate_add_node(config)
+            if random() < config.node_delete_prob:
+                self.mutate_delete_node(config)
+            if random() < config.conn_add_prob:
+                self.mutate_add_connection(config)
+            if random() < config.conn_delete_prob:
+                self.mutate_delete_connection()
+            self._mutate_links(config)
+            for node in self.nodes.values():
+                node.bias = _BIAS.mutate_value(node.bias, config)
+                node.response = _RESPONSE.mutate_value(node.response, config)
+                node.activation = _ACTIVATION.mutate_value(node.activation, config)
+                node.aggregation = _AGGREGATION.mutate_value(node.aggregation, config)
+                node.time_constant = _TIME_CONSTANT.mutate_value(node.time_constant, config)
+        self._fix_outputs(config)
+
+    def distance(self, other: Any, config: Config) -> float:
+        """neat-python's compatibility distance."""
+        disjoint, scale = (
+            config.compatibility_disjoint_coefficient,
+            config.compatibility_weight_coefficient,
+        )
+        own, theirs = self.nodes, other.nodes
+        shared, gap = 0, 0.0
+        for key, a in own.items():
+            if (b := theirs.get(key)) is not None:
+                shared += 1
+                gap += abs(a.bias - b.bias) + abs(a.response - b.response)
+                gap += abs(a.time_constant - b.time_constant)
+                gap += (a.activation != b.activation) + (a.aggregation != b.aggregation)
+        unshared = len(own) + len(theirs) - 2 * shared
+        total = (scale * gap + disjoint * unshared) / (max(len(own), len(theirs)) or 1)
+
+        own_links, their_links = self.connections, other.connections
+        shared, gap = 0, 0.0
+        for edge, a in own_links.items():
+            if (b := their_links.get(edge)) is not None:
+                shared += 1
+                gap += abs(a.weight - b.weight) + (a.enabled != b.enabled)
+        unshared = len(own_links) + len(their_links) - 2 * shared
+        return total + (scale * gap + disjoint * unshared) / (
+            max(len(own_links), len(their_links)) or 1
+        )
+
+    def _mutate_links(self, config: Config) -> None:
+        rate, power = config.weight_mutate_rate, config.weight_mutate_power
+        redraw = rate + config.weight_replace_rate
+        low, high = config.weight_min_value, config.weight_max_value
+        toggle = {
+            True: config.enabled_mutate_rate + config.enabled_rate_to_false_add,
+            False: config.enabled_mutate_rate + config.enabled_rate_to_true_add,
+        }
+        for link in self.connections.values():
+            draw = random()
+            if draw < rate:
+                weight = link.weight + gauss(0.0, power)
+                link.weight = low if weight < low else high if weight > high else weight
+            elif draw < redraw:
+                link.weight = _WEIGHT.init_value(config)
+            if (chance := toggle[link.enabled]) > 0 and random() < chance:
+                link.enabled = random() < 0.5
+
+    def _fix_outputs(self, config: Config) -> None:
+        if config.output_activation:
+            for key in config.output_keys:
+                self.nodes[key].activation = config.output_activation

@@ -1,0 +1,71 @@
+"""The neuromodulation paper's multi-resolution variance mask.
+
+Only the children of active cells are queried, so the cost follows them and not the grid.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from deap_geaf.jit import helper, kernel
+from deap_geaf.substrate.pattern import SOURCES, ask, quarter, weight_program
+
+
+@helper
+def _variance(program: Any, source: Any, x: float, y: float, half_width: float) -> float:
+    """Of the first input's pattern, over a cell's four children."""
+    total = squares = 0.0
+    for which in range(4):
+        child_x, child_y = quarter(x, y, half_width, which)
+        value = ask(program, source[0], source[1], child_x, child_y)
+        total, squares = total + value, squares + value * value
+    return squares / 4 - total * total / 16
+
+
+@helper
+def _divide(cells: np.ndarray, count: int, x: float, y: float, half_width: float) -> int:
+    for which in range(4):
+        cells[count + which, 0], cells[count + which, 1] = quarter(x, y, half_width, which)
+    return count + 4
+
+
+@kernel(*SOURCES)
+def discover(
+    programs: Any,
+    source: tuple[float, float],
+    depth: int,
+    threshold: float,
+    positions: np.ndarray,
+    counts: np.ndarray,
+    cut: np.ndarray,
+) -> None:
+    """Fill in each genome's active cells, level by level. Where room ends, high variance wins."""
+    values, variances = np.zeros(programs.width), np.empty(positions.shape[1])
+    for g in range(len(positions)):
+        program, cells = weight_program(programs, g, values), positions[g]
+        first, count = 0, _divide(cells, 0, 0.0, 0.0, 1.0)
+        for level in range(depth):
+            half_width, last, wanted = 0.5 ** (level + 1), count, 0
+            # The first level divides as a whole, by the variance among its own four cells.
+            whole = _variance(program, source, 0.0, 0.0, 1.0) if level == 0 else 0.0
+            for i in range(first, last):
+                x, y = cells[i, 0], cells[i, 1]
+                variances[i] = _variance(program, source, x, y, half_width) if level else whole
+                wanted += variances[i] > threshold
+            room = (len(cells) - count) // 4
+            cut[g] = wanted > room
+            for _ in range(wanted - room):
+                weakest = -1
+                for i in range(first, last):
+                    if variances[i] > threshold and (
+                        weakest < 0 or variances[i] <= variances[weakest]
+                    ):
+                        weakest = i
+                variances[weakest] = -np.inf
+            for i in range(first, last):
+                if variances[i] > threshold:
+                    count = _divide(cells, count, cells[i, 0], cells[i, 1], half_width)
+            first = last
+            if cut[g]:
+                break
+        counts[g] = count
