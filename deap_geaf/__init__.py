@@ -4,13 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from deap_geaf.activations.estimators import GEAFClassifier, GEAFRegressor
     from deap_geaf.loading import load
 
 __version__ = "0.1.0"
-__all__ = ["load"]
+__all__ = ["GEAFClassifier", "GEAFRegressor", "load"]
 
 # Imported on first use, so that `import deap_geaf` and `--help` stay instant.
-_HOMES = {"load": "deap_geaf.loading"}
+_HOMES = {
+    "GEAFClassifier": "deap_geaf.activations.estimators",
+    "GEAFRegressor": "deap_geaf.activations.estimators",
+    "load": "deap_geaf.loading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ from deap_geaf.storage import StrPath, read_archive
 
 MODEL_FILE = "model.npz"
 
-_MODULES = {"activations model": "deap_geaf.activations.model"}
+_MODULES = {f"{name} model": f"deap_geaf.{name}.model" for name in ("activations", "behaviors")}
 
 
 def load(path: StrPath) -> Any:

@@ -9,12 +9,12 @@ from distributed import Client
 
 from deap_geaf import activations
 from deap_geaf.algorithms import Checkpoint, DaskMap
-from deap_geaf.data import load_table
+from deap_geaf.data import hold_out, load_table
 from deap_geaf.tracking import MLflowLogger
 
 if __name__ == "__main__":  # workers on this machine import this file
     table = load_table("wbcd")
-    X, X_test, y, y_test = activations.hold_out(table.X, table.y, seed=0)
+    X, X_test, y, y_test = hold_out(table.X, table.y, seed=0)
     settings = activations.Settings(generations=5)
     evaluator = activations.Evaluator(activations.Dataset(X, y), settings, seed=0)
     toolbox = activations.make_toolbox(evaluator)
@@ -26,4 +26,4 @@ if __name__ == "__main__":  # workers on this machine import this file
         checkpoint = Checkpoint("runs/dask/checkpoint.npz", identity={"data": table.fingerprint})
         result = activations.search(evaluator, toolbox, callbacks=[logger], checkpoint=checkpoint)
 
-    print(result.model.activations, activations.assess(result.model, X_test, y_test))
+    print(result.model.activations, result.model.assess(X_test, y_test))

@@ -6,7 +6,7 @@ from deap import algorithms, base, creator, tools
 
 from deap_geaf import activations, ge
 from deap_geaf.algorithms import batched_map
-from deap_geaf.data import load_table
+from deap_geaf.data import hold_out, load_table
 from deap_geaf.tracking import MLflowLogger
 
 GRAMMAR = """
@@ -17,7 +17,7 @@ GRAMMAR = """
 """
 
 table = load_table("spirals")
-X, X_test, y, y_test = activations.hold_out(table.X, table.y, seed=0)
+X, X_test, y, y_test = hold_out(table.X, table.y, seed=0)
 settings = activations.Settings(grammar=GRAMMAR).with_hidden_layers(1)  # two Dense(8) layers
 evaluator = activations.Evaluator(activations.Dataset(X, y), settings, seed=0)
 
@@ -44,6 +44,6 @@ relu = activations.fit_baseline(model, evaluator)
 with MLflowLogger() as logger:
     logger.log_logbook(logbook)
     for name, network in (("test", model), ("baseline", relu)):
-        scores = activations.assess(network, X_test, y_test)
+        scores = network.assess(X_test, y_test)
         logger.log_metrics({name: scores})
         print(network.activations, scores)

@@ -6,11 +6,11 @@ from deap import base, tools
 
 from deap_geaf import activations, ge, plots
 from deap_geaf.algorithms import batched_map, eaElitist
-from deap_geaf.data import load_table
+from deap_geaf.data import hold_out, load_table
 from deap_geaf.tracking import MLflowLogger
 
 table = load_table("wbcd")
-X, X_test, y, y_test = activations.hold_out(table.X, table.y, seed=0)
+X, X_test, y, y_test = hold_out(table.X, table.y, seed=0)
 
 # The paper's grammar and network, but with scaled inputs, and scored on 4 folds × 4 seeds.
 settings = activations.PRESETS["paper"].changed(scale_inputs=True, protocol="folds", finalists=3)
@@ -36,8 +36,8 @@ with MLflowLogger(params={"seed": 0, "data": table.fingerprint}) as logger:
     model, _ = activations.deliver(best, evaluator)
     relu = activations.fit_baseline(model, evaluator)
     scores = {
-        "test": activations.assess(model, X_test, y_test),
-        "baseline": activations.assess(relu, X_test, y_test),
+        "test": model.assess(X_test, y_test),
+        "baseline": relu.assess(X_test, y_test),
     }
     logger.log_metrics(scores)
     logger.log_figure(plots.plot_activations(model.activations), "activations.png")

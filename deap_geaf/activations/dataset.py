@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from deap_geaf.activations.network import Loss, Problem
-from deap_geaf.activations.preprocessing import Preprocessor
 from deap_geaf.activations.settings import Settings
-from deap_geaf.activations.targets import Target, Task
+from deap_geaf.data.preprocessing import Preprocessor
+from deap_geaf.data.targets import Target, Task
 from deap_geaf.errors import InputError
 
 MIN_ROWS = 4
@@ -46,7 +46,7 @@ class Dataset:
         #: The class of each row, or None for a regression.
         self.labels = self.truth.argmax(axis=1) if self.target.classes else None
 
-        loss = self.target.loss
+        loss = Loss.for_classes(len(self.target.classes))
         if loss != Loss.LOGISTIC and (settings.evolve_output or settings.protocol == "paper"):
             kind = f"{len(self.target.classes)} classes" if self.target.classes else "numbers"
             raise InputError(f"the paper's protocol and output need two classes, not {kind}")

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from deap_geaf.activations.network import Network
 from deap_geaf.activations.settings import CHOICES, Settings
 from deap_geaf.errors import InputError
-from deap_geaf.expressions import Expression, ExpressionError, parse, to_numpy
+from deap_geaf.expressions import Expression, parse
+from deap_geaf.expressions.screening import as_activation, parse_examples
 from deap_geaf.ge import Grammar
-
-_PROBES = np.array([-20, -5, -2, -1, -0.5, -1e-3, 0, 1e-3, 0.5, 1, 2, 5, 20], np.float32)
 
 
 class Genome:
@@ -28,11 +26,7 @@ class Genome:
 
     def __init__(self, settings: Settings, shape: tuple[int, int] = (1, 1), rows: int = 1) -> None:
         self.grammar = Grammar(settings.grammar)
-        for text in self.grammar.examples():
-            try:
-                parse(text)
-            except ExpressionError as error:
-                raise InputError(f"the grammar writes what is not an activation: {error}") from None
+        parse_examples(self.grammar.examples())
         self._fixed = [parse(text) for text in settings.activations]
         if len(self._fixed) > 1:
             settings = replace(settings, layers=(len(self._fixed) - settings.evolve_output,))
@@ -94,8 +88,7 @@ class Genome:
         for i in range(count):
             segment = codons[self.segments[0 if settings.shared_codons else i]]
             derivation = self.grammar.map(segment, settings.max_wraps, offset=offset)
-            expression = derivation.phenotype and _activation(derivation.phenotype, settings.screen)
-            if not expression:
+            if not (expression := as_activation(derivation.phenotype, settings.screen)):
                 return None
             expressions.append(expression)
             if settings.shared_codons:
@@ -114,14 +107,3 @@ class Genome:
                 return None
             network = replace(network, widths=(narrower.pop(),) * len(network.widths))
         return network.within(self.settings.max_work, *self._shape, self._rows)
-
-
-@lru_cache(maxsize=2**15)
-def _activation(text: str, screen: bool) -> Expression | None:
-    try:
-        expression = parse(text)
-        if not expression.uses_x:  # the paper's rule
-            expression = parse(f"({text}) * x")
-    except ExpressionError:  # the grammar's productions are sound, so this one is too long
-        return None
-    return None if screen and not np.isfinite(to_numpy(expression)(_PROBES)).all() else expression

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from deap_geaf.activations.native.trainer import forward
-from deap_geaf.activations.network import Network
-from deap_geaf.activations.portable import decode_outputs
-from deap_geaf.activations.preprocessing import Preprocessor
-from deap_geaf.activations.targets import Target
+from deap_geaf.activations.network import Loss, Network
+from deap_geaf.activations.outputs import decode_outputs
 from deap_geaf.algorithms.batching import map_in_threads, thread_count
 from deap_geaf.data import Schema
+from deap_geaf.data.preprocessing import Preprocessor
+from deap_geaf.data.targets import Target, defined
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
 from deap_geaf.storage import Archive, StrPath, write_archive
@@ -57,20 +57,21 @@ class Model:
     @property
     def loss(self) -> str:
         """The name of the loss, which says what the last layer's outputs mean."""
-        return self.network.loss(self.target.loss).name
+        return self.network.loss(Loss.for_classes(len(self.target.classes))).name
 
     def predict(self, X: Any) -> np.ndarray:
         """The original labels, or values, one for each row."""
-        outputs = _defined(self.outputs(X))
-        if not self.target.classes:
-            return outputs[:, 0]
-        return np.array(self.target.classes)[outputs.argmax(axis=1)]
+        return self.target.decode(defined(self.outputs(X)))
+
+    def assess(self, X: Any, y: Any) -> dict[str, float]:
+        """Scores on labelled rows: see ``Target.assess``."""
+        return self.target.assess(self.outputs(X), y)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A probability for each of ``target.classes``."""
         if not self.target.classes:
             raise InputError("a regression model has no probabilities; use predict")
-        return _defined(self.outputs(X))
+        return defined(self.outputs(X))
 
     def outputs(self, X: Any) -> np.ndarray:
         """Probabilities, or values in one column; NaN where an activation leaves its domain."""
@@ -123,12 +124,3 @@ class Model:
             Target(**document["target"]),
             document["schema"] and Schema(**document["schema"]),
         )
-
-
-def _defined(outputs: np.ndarray) -> np.ndarray:
-    if len(rows := np.flatnonzero(~np.isfinite(outputs).all(axis=1))):
-        raise InputError(
-            f"{len(rows)} row(s), the first being row {rows[0]}, drive an activation outside its "
-            "domain, so the model has no prediction for them"
-        )
-    return outputs

@@ -23,6 +23,11 @@ class Loss(IntEnum):
     SOFTMAX = 2  # logits of exclusive classes; categorical cross-entropy
     SQUARED = 3  # values; mean squared error
 
+    @classmethod
+    def for_classes(cls, count: int) -> "Loss":
+        """The usual loss for so many classes, where none means a regression."""
+        return {0: cls.SQUARED, 2: cls.LOGISTIC}.get(count, cls.SOFTMAX)
+
 
 @dataclass(frozen=True)
 class Network:

@@ -7,8 +7,8 @@ import numpy as np
 from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.native.trainer import Trained, train
 from deap_geaf.activations.network import Network, Replicates
-from deap_geaf.activations.portable import decode_outputs
-from deap_geaf.activations.splits import dealt, folds, split_off
+from deap_geaf.activations.outputs import decode_outputs
+from deap_geaf.data.splits import dealt, folds, split_off
 
 FOLDS = 4
 #: The search sees at most this many rows. The delivered model trains on all.

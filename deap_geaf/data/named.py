@@ -48,7 +48,7 @@ NAMED: dict[str, Callable[[], pd.DataFrame]] = {
 }
 
 
-def load_table(source: StrPath, target: str | None = None, **options: Any) -> Table:
+def load_table(source: StrPath, target: str | list[str] | None = None, **options: Any) -> Table:
     """A file (see ``read_table`` for the options), or the data set of that name in ``NAMED``."""
     name = str(source)
     if Path(source).is_file() or name not in NAMED:
@@ -57,7 +57,8 @@ def load_table(source: StrPath, target: str | None = None, **options: Any) -> Ta
         return read_table(source, target, **options)
     frame = NAMED[name]()
     target, dropped = target or frame.columns[-1], list(options.get("drop", ()))
-    if absent := [column for column in (target, *dropped) if column not in frame]:
+    targets = target if isinstance(target, list) else [target]
+    if absent := [column for column in (*targets, *dropped) if column not in frame]:
         raise InputError(f"{name} has no column {absent[0]!r}; its target is {frame.columns[-1]!r}")
-    schema = Schema(frame.columns.tolist(), target, header=True)
-    return Table(name, frame.drop(columns=[target, *dropped]), frame[target], schema, len(frame))
+    schema = Schema(frame.columns.tolist(), targets, header=True)
+    return Table(name, frame.drop(columns=[*targets, *dropped]), frame[target], schema, len(frame))

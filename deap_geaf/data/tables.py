@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ class Schema:
     """How a training file was laid out, so that a file to predict for can be matched with it."""
 
     columns: Sequence[str]
-    target: str
+    targets: Sequence[str]
     header: bool
 
 
@@ -36,7 +37,8 @@ class Table:
 
     name: str
     X: pd.DataFrame
-    y: pd.Series
+    #: A Series, or a DataFrame if a list of targets was asked for.
+    y: Any
     schema: Schema
     #: Rows in the file, including those without a target.
     n_rows: int
@@ -46,7 +48,7 @@ class Table:
     @property
     def fingerprint(self) -> str:
         """A digest that changes with any value, label or column name."""
-        digest = hashlib.sha256(repr([*self.X.columns, self.y.name]).encode())
+        digest = hashlib.sha256(repr([*self.X.columns, *self.schema.targets]).encode())
         for part in (self.X, self.y):
             digest.update(pd.util.hash_pandas_object(part).to_numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -97,7 +99,7 @@ class _Source:
 
 def read_table(
     path: StrPath,
-    target: str | None = None,
+    target: str | list[str] | None = None,
     *,
     header: bool | None = None,
     decimal: str | None = None,
@@ -110,7 +112,7 @@ def read_table(
 
     Args:
         path: The file.
-        target: A column's name, or its position from 1. By default the last.
+        target: A column's name, or its position from 1. By default the last. Or a list.
         header: Whether the first row holds names. By default this is worked out.
         decimal: ``"."`` or ``","``. By default this is worked out.
         drop: Columns to leave out.
@@ -121,17 +123,18 @@ def read_table(
         columns = source.cells.columns.tolist()
         if len(columns) < 2:
             raise InputError("found one column; a table needs inputs and a target")
-        target = source.require(target) if target else columns[-1]
-        y = _labels(source.column(target))
+        asked = target if isinstance(target, list) else [target or columns[-1]]
+        targets = [source.require(name) for name in asked]
+        y = pd.concat([_labels(source.column(name)) for name in targets], axis=1, join="inner")
         if y.empty:
-            raise InputError(f"the target {target!r} is empty in every row")
+            raise InputError(f"no row has a value for {' and '.join(map(repr, targets))}")
         notes = [f"skipped line {line}" for line in source.skipped[:5]]
         if unlabelled := len(source.cells) - len(y):
             notes.append(f"left out {unlabelled} row(s) without a target")
 
         unwanted, wanted = ({*map(source.require, names)} for names in (drop, keep))
         inputs = {}
-        for name in (name for name in columns if name != target):
+        for name in (name for name in columns if name not in targets):
             if name in unwanted:
                 cause: str | None = "as asked"
             elif name not in wanted and _is_identifier(source.cells[name], name == columns[0]):
@@ -145,9 +148,16 @@ def read_table(
                 inputs[name] = column
         if not inputs:
             raise InputError(f"no input column is left: {'; '.join(notes)}")
-        X, schema = pd.DataFrame(inputs), Schema(columns, target, source.header)
+        X, schema = pd.DataFrame(inputs), Schema(columns, targets, source.header)
         X, y = X.reset_index(drop=True), y.reset_index(drop=True)
-        return Table(path.name, X, y, schema, len(source.cells), notes)
+        return Table(
+            path.name,
+            X,
+            y if isinstance(target, list) else y[targets[0]],
+            schema,
+            len(source.cells),
+            notes,
+        )
 
 
 def read_inputs(
@@ -156,6 +166,7 @@ def read_inputs(
     text_names: Collection[str] = (),
     schema: Schema | None = None,
     *,
+    by_position: bool = False,
     header: bool | None = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
@@ -163,14 +174,14 @@ def read_inputs(
     with _blaming(Path(path)) as path:
         source = _Source(path, header, decimal, names)
         found = {name: source.find(name) for name in names}
-        named = schema.header if schema else True
+        named = schema.header if schema else not by_position
         if source.header and (named or all(found.values())):
             if absent := [repr(name) for name, column in found.items() if column is None]:
                 raise InputError(f"the model needs the column(s) {', '.join(absent)}")
         else:
             layouts = [names]
             if schema:
-                layouts += [c for c in schema.columns if c != schema.target], schema.columns
+                layouts += [c for c in schema.columns if c not in schema.targets], schema.columns
             width = source.cells.shape[1]
             fitting = [layout for layout in layouts if len(layout) == width]
             if not fitting:

@@ -9,7 +9,7 @@ import numpy as np
 from deap_geaf.errors import import_extra
 from deap_geaf.expressions.opcodes import postfix
 from deap_geaf.expressions.parser import parse
-from deap_geaf.expressions.primitives import PRIMITIVES
+from deap_geaf.expressions.primitives import run_postfix
 from deap_geaf.expressions.tree import Expression
 
 #: An expression, its text, or a name such as ``"relu"``.
@@ -23,14 +23,7 @@ def as_expression(activation: Activation) -> Expression:
 
 def evaluate(expression: Expression, xp: Any, x: Any) -> Any:
     """The expression's value at the floats ``x``, computed with the namespace ``xp``."""
-    stack: list[Any] = []
-    for name, value in postfix(expression):
-        if name in PRIMITIVES:
-            arity, function = PRIMITIVES[name]
-            stack[-arity:] = [function(xp, *stack[-arity:])]
-        else:
-            stack.append(x if name == "x" else xp.full_like(x, value))
-    return stack[0]
+    return run_postfix(postfix(expression), xp, x)
 
 
 def to_numpy(activation: Activation) -> Callable[[Any], np.ndarray]:

@@ -8,7 +8,7 @@ Nothing is protected: outside its domain a primitive gives NaN or infinity, as i
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 
@@ -92,3 +92,15 @@ PRIMITIVES: dict[str, Primitive] = {
     "swish": Primitive(1, lambda xp, a: a * _sigmoid(xp, a)),
     "gelu": Primitive(1, _gelu),
 }
+
+
+def run_postfix(instructions: Iterable[tuple[str, float]], xp: Any, x: Any) -> Any:
+    """Run a stack machine on arrays. A name that is neither ``x`` nor a primitive is a number."""
+    stack: list[Any] = []
+    for name, value in instructions:
+        if name in PRIMITIVES:
+            arity, function = PRIMITIVES[name]
+            stack[-arity:] = [function(xp, *stack[-arity:])]
+        else:
+            stack.append(x if name == "x" else xp.full_like(x, value))
+    return stack[0]

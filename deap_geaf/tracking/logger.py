@@ -15,7 +15,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from deap_geaf import __version__
-from deap_geaf.algorithms import Progress, fitness_summary
+from deap_geaf.algorithms import Progress, fitness_summary, records_of
 from deap_geaf.errors import InputError
 from deap_geaf.storage import StrPath
 from deap_geaf.tracking.journal import EarlierRun, Journal
@@ -63,12 +63,14 @@ class MLflowLogger:
         place = (parent if self._parent else None, self.run_name)
         self._earlier = self._earlier_runs.get(place) or EarlierRun(uuid4().hex)
         self._key, self._gen = self._earlier.key, max(self._earlier.last_generation, 0)
+        self._root: str = self._parent._root if self._parent else self._key
         self._param_names = set(self._earlier.param_names)
         self._write(
             status="RUNNING",
             experiment=self.experiment,
             name=self.run_name,
             parent=parent,
+            root=self._root,
             nested=self._parent is not None,
             tags={"mlflow.source.name": Path(sys.argv[0]).name, **self._tags},
         )
@@ -82,7 +84,7 @@ class MLflowLogger:
             shutil.rmtree(self._journal.directory, ignore_errors=True)
 
     def __call__(self, progress: Progress) -> None:
-        self.log_generation(**progress.record, evaluations=progress.evaluations)
+        self.log_generation(**progress.record)
 
     @property
     def run_id(self) -> str | None:
@@ -104,8 +106,7 @@ class MLflowLogger:
 
     def log_logbook(self, logbook: Any) -> None:
         """Log a finished DEAP ``Logbook``, such as ``eaSimple``'s, with its chapters."""
-        for index in range(len(logbook)):
-            record = _with_chapters(logbook, index)
+        for index, record in enumerate(records_of(logbook)):
             self.log_generation(record.pop("gen", index), **record)
 
     def log_metrics(self, metrics: Mapping[str, Any]) -> None:
@@ -141,6 +142,14 @@ class MLflowLogger:
             )
         else:
             self._log_file(name or source.name, lambda to: shutil.copyfile(source, to))
+
+    def log_model(self, path: StrPath, loader: str, signature: Mapping[str, str]) -> None:
+        """Store a file as the run's MLflow model, which the module ``loader`` opens.
+
+        For this package's models, call ``serving.log_model``.
+        """
+        self.log_artifact(path)
+        self._write(model={"file": Path(path).name, "loader": loader, "signature": signature})
 
     def _open_journal(self) -> str | None:
         """Start the uploader, and return the id of the caller's active MLflow run."""
@@ -189,15 +198,6 @@ def upload(directory: StrPath, tracking_uri: str | None = None) -> bool:
     if not journal.exists():
         raise InputError(f"{directory} holds no tracking history")
     return Link(journal, tracking_uri).close()
-
-
-def _with_chapters(logbook: Any, index: int) -> dict[str, Any]:
-    record = dict(logbook[index])
-    for name, chapter in logbook.chapters.items():
-        if index < len(chapter):  # DEAP copies the record's own fields into each chapter
-            own = _with_chapters(chapter, index)
-            record[name] = {k: v for k, v in own.items() if k not in logbook[index]}
-    return record
 
 
 def _versions() -> dict[str, str]:

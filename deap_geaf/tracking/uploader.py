@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import starmap
 from pathlib import Path
@@ -26,7 +27,7 @@ from mlflow.exceptions import MlflowException
 from deap_geaf.tracking.journal import Event, Journal
 
 _SECONDS_BETWEEN_BATCHES = 2.0
-_KEY_TAG = "deap_geaf.key"
+_KEY_TAG, _ROOT_TAG = "deap_geaf.key", "deap_geaf.root"
 
 
 class Uploader:
@@ -37,6 +38,7 @@ class Uploader:
         self._client: Any = None
         self._run_ids: dict[str, str] = {}
         self._experiments: dict[str, str] = {}
+        self._existing: dict[str, dict[str, str]] = {}
         self._open: set[str] = set()
 
     def send(self) -> None:
@@ -78,6 +80,11 @@ class Uploader:
                 self._client.log_artifacts(run_id, str(path), name)
             else:
                 self._client.log_artifact(run_id, str(path), name.rpartition("/")[0] or None)
+        for model in [event["model"] for event in events if "model" in event][-1:]:
+            from deap_geaf.tracking.models import log_model
+
+            path = self._journal.artifacts(key) / model["file"]
+            log_model(self._client, run_id, path, model["loader"], model["signature"])
         if status and status["status"] == "RUNNING":
             self._client.update_run(run_id, "RUNNING")
             self._open.add(key)
@@ -87,16 +94,31 @@ class Uploader:
 
     def _find_or_create(self, start: Event) -> str:
         parent = self._run_ids.get(start["parent"], start["parent"])
-        tags = {_KEY_TAG: start["run"]}
         self._client = self._client or _connect()
+        tags = {_KEY_TAG: start["run"], _ROOT_TAG: start["root"]}
         if parent:
             tags["mlflow.parentRunId"] = parent
             experiment = self._client.get_run(parent).info.experiment_id
         else:
             experiment = self._experiment(start["experiment"])
-        if earlier := self._client.search_runs([experiment], f"tags.`{_KEY_TAG}`='{start['run']}'"):
-            return earlier[0].info.run_id
-        return self._client.create_run(experiment, start["time"], tags, start["name"]).info.run_id
+        if start["root"] not in self._existing:  # one search for a run and all its descendants
+            self._existing[start["root"]] = dict(self._search(experiment, start["root"]))
+        if earlier := self._existing[start["root"]].get(start["run"]):
+            return earlier
+        known = self._existing.pop(start["root"])  # if the answer is lost, search again
+        run = self._client.create_run(experiment, start["time"], tags, start["name"])
+        self._existing[start["root"]] = known
+        return run.info.run_id
+
+    def _search(self, experiment: str, root: str) -> Iterator[tuple[str, str]]:
+        token = None
+        while True:
+            page = self._client.search_runs(
+                [experiment], f"tags.`{_ROOT_TAG}`='{root}'", page_token=token
+            )
+            yield from ((run.data.tags[_KEY_TAG], run.info.run_id) for run in page)
+            if not (token := page.token):
+                return
 
     def _experiment(self, name: str) -> str:
         if name not in self._experiments:

@@ -8,7 +8,7 @@ from deap_geaf import activations, ge, load
 from deap_geaf.activations import PRESETS, Dataset, Evaluator, Genome, Network, Settings, search
 from deap_geaf.activations.finalists import rerank
 from deap_geaf.activations.protocols import CrossValidation, PaperProtocol
-from deap_geaf.data import load_table
+from deap_geaf.data import hold_out, load_table
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import parse
 from deap_geaf.fitness import worst
@@ -74,8 +74,8 @@ def test_the_paper_s_fitness_is_validation_accuracy_times_test_f1():
     table, result = load_table("wbcd"), search(evaluator)
     test = evaluator.protocol.test_rows
     validation = np.setdiff1d(evaluator.protocol.replicates.score_rows, test)
-    accuracy = activations.assess(result.model, table.X.iloc[validation], table.y[validation])
-    f1 = activations.assess(result.model, table.X.iloc[test], table.y[test])
+    accuracy = result.model.assess(table.X.iloc[validation], table.y[validation])
+    f1 = result.model.assess(table.X.iloc[test], table.y[test])
     assert result.best_fitness == pytest.approx(accuracy["accuracy"] * f1["f1"])
 
 
@@ -106,11 +106,11 @@ def test_a_standard_activation_stays_unless_it_is_beaten():
 
 def test_evolved_activations_hold_the_spirals_where_relu_does_not():
     table, settings = load_table("spirals"), Settings(generations=8).with_hidden_layers(1)
-    X, X_test, y, y_test = activations.hold_out(table.X, table.y, seed=3)
+    X, X_test, y, y_test = hold_out(table.X, table.y, seed=3)
     evaluator = Evaluator(Dataset(X, y), settings, seed=3)
     model = search(evaluator).model
     relu = activations.fit_baseline(model, evaluator)
-    errors = [1 - activations.assess(m, X_test, y_test)["accuracy"] for m in (model, relu)]
+    errors = [1 - m.assess(X_test, y_test)["accuracy"] for m in (model, relu)]
     assert errors[0] <= errors[1] / 3
 
 

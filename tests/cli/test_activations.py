@@ -3,7 +3,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from deap_geaf import activations, load
+from deap_geaf import load
+from deap_geaf.data import hold_out
 from deap_geaf.data.named import spirals
 from tests.helpers import command, history, refusal, report, store
 
@@ -25,7 +26,7 @@ def test_a_tracked_run_equals_an_untracked_one_and_is_logged_in_full(table):
     assert differing == {"run_id", "model", "search_seconds"}
     assert (plain["n_rows"], plain["generations"], plain["parameters"] // 10) == (200, 3, 10)
 
-    _, X, _, y = activations.hold_out(table[["x", "y"]], table["spiral"])
+    _, X, _, y = hold_out(table[["x", "y"]], table["spiral"])
     assert (load(plain["model"]).predict(X) == y).mean() == plain["test"]["accuracy"]
 
     run_id = tracked["run_id"]
@@ -38,7 +39,7 @@ def test_a_tracked_run_equals_an_untracked_one_and_is_logged_in_full(table):
 
 def test_test_rows_touch_nothing(table):
     before = report("activations", "table.csv", *SMALL, "--no-tracking")
-    _, test, _, _ = activations.hold_out(table[["x", "y"]], table["spiral"])
+    _, test, _, _ = hold_out(table[["x", "y"]], table["spiral"])
     table.loc[test.index, "x"] += 100
     table.to_csv("table.csv", index=False)
     after = report("activations", "table.csv", *SMALL, "--no-tracking")

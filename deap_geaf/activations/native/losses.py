@@ -19,7 +19,7 @@ from deap_geaf.activations.native.simd import (
     where,
 )
 from deap_geaf.activations.network import Loss
-from deap_geaf.activations.portable import CLIP
+from deap_geaf.activations.outputs import CLIP
 from deap_geaf.expressions import PRIMITIVES
 
 # From an output and its target to the loss and its slope.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from deap_geaf.activations.portable import category, encode_inputs
+from deap_geaf.data.encoding import category, encode_inputs
 from deap_geaf.errors import InputError
 
 MAX_CATEGORIES = 64

@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from deap_geaf.activations.network import Loss
 from deap_geaf.errors import InputError, check_choice
 
 Task = Literal["classification", "regression"]
@@ -63,10 +62,6 @@ class Target:
             return cls(classes)
         return cls(classes, _positive_index(classes, counts, positive))
 
-    @property
-    def loss(self) -> Loss:
-        return {0: Loss.SQUARED, 2: Loss.LOGISTIC}.get(len(self.classes), Loss.SOFTMAX)
-
     def indices(self, y: Any) -> np.ndarray:
         """Each label's place in ``classes``, or -1."""
         return pd.Index(self.classes, dtype=object).get_indexer(as_vector(y).astype(object))
@@ -76,6 +71,38 @@ class Target:
         if not self.classes:
             return ((as_vector(y).astype(float) - self.mean) / self.scale)[:, None]
         return (self.indices(y)[:, None] == np.arange(len(self.classes))).astype(np.float32)
+
+    def decode(self, outputs: np.ndarray) -> np.ndarray:
+        """Labels from probabilities; values from their one column."""
+        return np.array(self.classes)[outputs.argmax(axis=1)] if self.classes else outputs[:, 0]
+
+    def assess(self, outputs: np.ndarray, y: Any) -> dict[str, float]:
+        """``accuracy`` and ``f1`` (of the positive class, else macro), or ``rmse`` and ``r2``.
+
+        A row without a prediction counts as a wrong label, or as a guess of the mean.
+        """
+        from sklearn import metrics
+
+        defined = np.isfinite(outputs).all(axis=1)
+        if not self.classes:
+            values = np.where(defined, outputs[:, 0], self.mean)
+            rmse = metrics.root_mean_squared_error(y, values)
+            return {"rmse": float(rmse), "r2": float(metrics.r2_score(y, values))}
+        truth = self.indices(y)
+        said = np.where(defined, outputs.argmax(axis=1), (truth + 1) % len(self.classes))
+        labels = None if self.positive is None else [self.positive]
+        f1 = metrics.f1_score(truth, said, labels=labels, average="macro", zero_division=0)
+        return {"accuracy": float(np.mean(said == truth)), "f1": float(f1)}
+
+
+def defined(outputs: np.ndarray) -> np.ndarray:
+    """Refuse to turn NaN into a label."""
+    if len(rows := np.flatnonzero(~np.isfinite(outputs).all(axis=1))):
+        raise InputError(
+            f"{len(rows)} row(s), the first being row {rows[0]}, drive an activation outside its "
+            "domain, so the model has no prediction for them"
+        )
+    return outputs
 
 
 def as_vector(y: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The ends of a prediction: raw columns to inputs, and outputs to probabilities or values.
+"""Raw columns to a network's inputs.
 
 This file needs NumPy alone, because the NumPy export carries a copy of it.
 """
@@ -7,9 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-
-#: An evolved output is clipped to CLIP..1-CLIP, as Keras clips probabilities.
-CLIP = 1e-7
 
 
 def category(value: Any) -> str:
@@ -39,17 +36,3 @@ def encode_inputs(
         found = np.fromiter(map(codes.__getitem__, column), int, len(column))
         blocks.append(found[:, None] == np.arange(len(categories)))
     return np.hstack(blocks, dtype=np.float32) if len(blocks) > 1 else blocks[0]
-
-
-def decode_outputs(xp: Any, outputs: Any, loss: str) -> Any:
-    """Class probabilities, or standardised values, along the last axis."""
-    if loss == "SQUARED":
-        return outputs
-    if loss == "SOFTMAX":
-        grown = xp.exp(outputs - xp.max(outputs, axis=-1, keepdims=True))
-        return grown / xp.sum(grown, axis=-1, keepdims=True)
-    if loss == "CLIPPED":
-        positive = xp.clip(outputs, CLIP, 1 - CLIP)
-    else:
-        positive = 1 / (1 + xp.exp(-xp.clip(outputs, -80, 80)))
-    return xp.concatenate([1 - positive, positive], axis=-1)

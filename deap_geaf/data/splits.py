@@ -1,6 +1,12 @@
 """Seeded, stratified choices of rows."""
 
+from typing import Any
+
 import numpy as np
+
+from deap_geaf.data.preprocessing import as_frame
+from deap_geaf.data.targets import Task, as_vector, guess_task
+from deap_geaf.errors import check_range
 
 
 def dealt(count: int, labels: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
@@ -29,3 +35,19 @@ def folds(order: np.ndarray, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
     size = len(order) // count
     parts = [slice(fold * size, (fold + 1) * size) for fold in range(count)]
     return [(np.delete(order, part), order[part]) for part in parts]
+
+
+def hold_out(
+    X: Any, y: Any, seed: int = 0, share: float = 0.25, task: Task | None = None
+) -> tuple[Any, Any, np.ndarray, np.ndarray]:
+    """``X_train, X_test, y_train, y_test``, with the classes in proportion.
+
+    Unlike scikit-learn's stratified split, it accepts a class of one row, and trains on it.
+    """
+    frame, y = as_frame(X), as_vector(y)
+    check_range("the number of rows", len(y), 8)
+    classify = (task or guess_task(y)) == "classification"
+    labels = np.unique(y, return_inverse=True)[1] if classify else None
+    order = dealt(len(y), labels, np.random.default_rng([seed, *b"test"]))
+    train, test = map(np.sort, split_off(order, share))
+    return frame.iloc[train], frame.iloc[test], y[train], y[test]

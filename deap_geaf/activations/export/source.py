@@ -1,0 +1,52 @@
+"""A model as one Python file that needs NumPy alone."""
+
+import ast
+import base64
+import inspect
+import io
+import json
+
+import numpy as np
+
+from deap_geaf.activations import outputs
+from deap_geaf.activations.export import runtime
+from deap_geaf.activations.model import Model
+from deap_geaf.data import encoding
+from deap_geaf.expressions import primitives
+from deap_geaf.expressions.opcodes import postfix
+
+_HEAD = '''"""A model evolved with deap_geaf. It has predict(X) and predict_proba(X).
+
+X is a DataFrame, or rows with the training columns in order. Its activations are
+{activations}
+"""
+'''
+_TAIL = """
+_MODEL = Exported({document!r}, {weights!r})
+classes, predict, predict_proba = _MODEL.classes, _MODEL.predict, _MODEL.predict_proba
+"""
+
+
+def to_numpy_source(model: Model) -> str:
+    """The file's text. It carries this package's own code for preprocessing and primitives."""
+    document = {
+        "preprocessor": model.preprocessor.to_json(),
+        "target": vars(model.target),
+        "loss": model.loss,
+        "programs": [[postfix(e) for e in member.expressions] for member in model.members],
+    }
+    buffer = io.BytesIO()
+    layers = zip(*(member.weights for member in model.members), strict=True)
+    np.savez_compressed(buffer, *map(np.stack, layers))
+    # Users' names and labels enter only inside a string literal, as JSON.
+    tail = _TAIL.format(document=json.dumps(document), weights=base64.b85encode(buffer.getvalue()))
+    parts = [
+        _body(inspect.getsource(module)) for module in (primitives, encoding, outputs, runtime)
+    ]
+    return "\n\n".join([_HEAD.format(activations="\n".join(model.activations)), *parts, tail])
+
+
+def _body(source: str) -> str:
+    """A module without its docstring, and without the imports that the file itself satisfies."""
+    lines = source.splitlines()[ast.parse(source).body[0].end_lineno :]
+    return "\n".join(line for line in lines if not line.startswith("from deap_geaf")).strip()
