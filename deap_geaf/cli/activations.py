@@ -5,14 +5,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from deap_geaf import activations
+from deap_geaf import activations, serving
 from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Settings
 from deap_geaf.activations.protocols import PaperProtocol
-from deap_geaf.activations.targets import guess_task
 from deap_geaf.algorithms import Checkpoint, Progress
 from deap_geaf.cli.session import Session, console, table
 from deap_geaf.cli.workspace import Workspace
-from deap_geaf.data import Table, load_table
+from deap_geaf.data import Table, hold_out, load_table
+from deap_geaf.data.targets import guess_task
 from deap_geaf.expressions import to_latex
 from deap_geaf.ge import Grammar
 from deap_geaf.loading import MODEL_FILE
@@ -30,7 +30,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
         keep=options.keep or (),
     )
     task = options.task or guess_task(data.y)
-    X, X_test, y, y_test = activations.hold_out(data.X, data.y, options.seed, task=task)
+    X, X_test, y, y_test = hold_out(data.X, data.y, options.seed, task=task)
     dataset = Dataset(X, y, settings, task=task, positive=options.positive)
     evaluator = Evaluator(dataset, settings, options.seed, options.jobs)
     workspace.begin(data=data.fingerprint, grammar=settings.grammar)
@@ -57,8 +57,8 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "network": _describe(model.network),
             "ensemble": len(model.members),
             "parameters": model.parameters,
-            "test": activations.assess(model, X_test, y_test),
-            "baseline": relu and activations.assess(relu, X_test, y_test),
+            "test": model.assess(X_test, y_test),
+            "baseline": relu and relu.assess(X_test, y_test),
             "generations": result.logbook[-1]["gen"],
             "stopped_by": result.logbook.stopped_by,
             "best_fitness": result.best_fitness,
@@ -68,7 +68,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
         }
         if isinstance(evaluator.protocol, PaperProtocol):
             rows = evaluator.protocol.test_rows
-            report["selected_on"] = activations.assess(model, X.iloc[rows], y[rows])
+            report["selected_on"] = model.assess(X.iloc[rows], y[rows])
         if session.logger:
             _log(session.logger, result, report, settings)
     report["run_id"] = session.logger and session.logger.run_id
@@ -111,7 +111,7 @@ def _save_front(result: Result, data: Table, beside: Path, X: Any, y: Any) -> li
     for score, size, model in result.front:
         path = beside.with_stem(f"model-{size}")
         replace(model, schema=data.schema).save(path)
-        scores = {"score": score, "test": activations.assess(model, X, y)}
+        scores = {"score": score, "test": model.assess(X, y)}
         front.append({"size": size, **scores, "activations": model.activations, "model": str(path)})
     return front
 
@@ -148,6 +148,7 @@ def _log(logger: MLflowLogger, result: Result, report: dict[str, Any], settings:
     logger.set_tags({"winner": {"activations": " | ".join(model.activations), **report["network"]}})
     logger.log_text("".join(f"{text}\n" for text in model.activations), "activations.txt")
     logger.log_text("".join(f"${to_latex(a)}$\n" for a in model.activations), "activations.tex")
+    serving.log_model(logger, report["model"])
     logger.log_text(settings.grammar, "grammar.bnf")
     if result.finalists:
         lines = (f"{assessment.score:.4f}  {network}\n" for network, assessment in result.finalists)
@@ -157,7 +158,6 @@ def _log(logger: MLflowLogger, result: Result, report: dict[str, Any], settings:
     if settings.against:
         scores, sizes, _ = zip(*result.front, strict=True)
         logger.log_figure(plots.plot_front(sizes, scores, settings.against), "front.png")
-    logger.log_artifact(report["model"])
 
 
 def _summary(report: dict[str, Any], path: Path) -> Iterator[Any]:

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from deap_geaf.cli.workspace import Workspace
+from deap_geaf.errors import InputError
 
 app = typer.Typer(
     help="Evolve what neurons compute.",
@@ -69,9 +70,135 @@ def activations(
     json: Json = False,
 ) -> None:
     """Evolve a network's activation functions on a table."""
-    if Path(data).exists():
-        data = str(Path(data).absolute())
     _start("activations", Path(data).stem, locals())
+
+
+@app.command()
+def behaviors(
+    tasks: Annotated[
+        str, Option(help="Gates by name, or truth tables as bits such as 0110, with commas.")
+    ] = "xor,and,or,nand,nor",
+    inputs: Annotated[int | None, Option(help="Bits in a pattern. By default 2.")] = None,
+    data: Annotated[str | None, Option(help="A table whose --targets are the tasks.")] = None,
+    targets: Annotated[str | None, Option(help="Columns of --data, with commas.")] = None,
+    header: Header = None,
+    decimal: Decimal = None,
+    preset: Preset = "default",
+    encoding: Annotated[
+        Literal["substrate", "direct"] | None,
+        Option(help="By default a substrate; for --data, direct."),
+    ] = None,
+    activation: Annotated[
+        str | None, Option(help="A name or an expression, for all tasks.")
+    ] = None,
+    evolve_tasks: Annotated[
+        bool, Option("--evolve-tasks", help="Evolve named gates' NT vectors and activations too.")
+    ] = False,
+    aggregation: Annotated[
+        Literal["product", "min", "mean"] | None, Option(help="How the tasks' scores combine.")
+    ] = None,
+    depth: Annotated[int | None, Option(help="The substrate's finest level, up to 12.")] = None,
+    discovery: Annotated[
+        Literal["emr", "quadtree", "grid"] | None, Option(help="How neurons are placed.")
+    ] = None,
+    topology: Annotated[
+        str | None,
+        Option(
+            help="feedforward, hidden_only, with_backward, with_lateral, with_self or "
+            "full_recurrent."
+        ),
+    ] = None,
+    max_hidden: Annotated[int | None, Option(help="A bound on a substrate's neurons.")] = None,
+    config: Annotated[Path | None, Option(help="A neat-python configuration file.")] = None,
+    hidden: Annotated[
+        list[int] | None, Option(help="Direct: a hidden layer's neurons. Repeat for more layers.")
+    ] = None,
+    gradient_steps: Annotated[
+        int | None, Option(min=0, help="Direct: Adam steps after each mutation.")
+    ] = None,
+    seed: Seed = 0,
+    seeds: Annotated[int, Option(min=1, max=10_000, help="Run this many, from --seed on.")] = 1,
+    population: Population = None,
+    generations: Generations = None,
+    time_limit: TimeLimit = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
+    tracking: Tracking = True,
+    json: Json = False,
+) -> None:
+    """Evolve one network that does several tasks."""
+    _start("behaviors", "behaviors", locals())
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(help="A model's file, or its run's folder.")],
+    data: Annotated[Path, Argument(help="A table with the model's input columns.")],
+    task: Annotated[str | None, Option(help="One of a behaviors model's. By default all.")] = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column for each class.")
+    ] = False,
+    out: Annotated[Path | None, Option(help="A new file. By default standard output.")] = None,
+    header: Header = None,
+    decimal: Decimal = None,
+) -> None:
+    """Write a model's prediction for each row, as CSV."""
+    from deap_geaf.cli import predictions
+
+    predictions.run(model, data, task, probabilities, out, header=header, decimal=decimal)
+
+
+@app.command()
+def export(
+    model: Annotated[Path, Argument(help="An activations model's file, or its run's folder.")],
+    format: Annotated[Literal["keras", "savedmodel", "tflite", "numpy"], Option()],
+    out: Annotated[Path | None, Option(help="A new path. By default beside the model.")] = None,
+) -> None:
+    """Write a model in a form that runs without this package."""
+    from deap_geaf.activations import export as formats
+    from deap_geaf.loading import load
+
+    stem = model / "model" if model.is_dir() else model.with_suffix("")
+    out = out or Path(f"{stem}{formats.FORMATS[format] or '_savedmodel'}")
+    formats.export(load(model), format, out)
+    print(out)
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[Literal["activations", "behaviors"], Argument()],
+    names: Annotated[
+        list[str] | None, Argument(help="Experiments such as table2, or tables such as pima.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="A small budget, to see it work.")] = False,
+    full: Annotated[bool, Option("--full", help="The paper's counts throughout.")] = False,
+    data_dir: Annotated[
+        Path | None, Option(help="A folder with heart.data, pima.csv and sonar.csv, for OpenML's.")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Annotated[Path | None, Option(help="By default runs/reproduce-PAPER-SIZE.")] = None,
+    tracking: Tracking = True,
+    json: Json = False,
+) -> None:
+    """Run a paper's experiments, and report them beside its figures.
+
+    The same command goes on where it was stopped.
+    """
+    if quick and full:
+        raise InputError("choose one of --quick and --full")
+    size = "quick" if quick else "full" if full else "usual"
+    options: dict[str, Any] = {
+        "paper": paper,
+        "names": names,
+        "size": size,
+        "jobs": jobs,
+        "tracking": tracking,
+    }
+    options |= {"scheduler": scheduler, "data_dir": data_dir and str(data_dir.absolute())}
+    out = out or Path("runs") / f"reproduce-{paper}-{size}"
+    _run(Workspace.create_or_extend(out, "reproduce", options), json)
 
 
 @app.command()
@@ -105,6 +232,8 @@ def upload(directory: Annotated[Path, Argument(help="A run's folder, or its hist
 
 def _start(command: str, name: str, options: dict[str, Any]) -> None:
     out, as_json = options.pop("out"), options.pop("json")
+    if options["data"] and Path(options["data"]).is_file():
+        options["data"] = Path(options["data"])
     options = {k: str(v.absolute()) if isinstance(v, Path) else v for k, v in options.items()}
     _run(Workspace.create(out, name, command, options), as_json)
 

@@ -35,9 +35,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
 class Session:
     """Signals, Dask, MLflow and a progress bar, open inside ``with``."""
 
-    def __init__(self, workspace: Workspace, run_name: str, params: Mapping[str, Any]) -> None:
-        self._workspace = workspace
-        self.interruption = Interruption()
+    def __init__(
+        self, workspace: Workspace, run_name: str, params: Mapping[str, Any], graceful: bool = True
+    ) -> None:
+        self._workspace, self._graceful = workspace, graceful
+        self.interruption = Interruption(forward=True)
         self.cluster: DaskMap | None = None
         self.logger: MLflowLogger | None = None
         if workspace.options.tracking:
@@ -59,7 +61,7 @@ class Session:
         with ExitStack() as stack:
             if address := self._workspace.options.scheduler:
                 self.cluster = stack.enter_context(DaskMap.connect(address))
-            for part in (self._bar, self.logger, self.interruption):
+            for part in (self._bar, self.logger, self.interruption if self._graceful else None):
                 if part is not None:
                     stack.enter_context(part)
             self._stack = stack.pop_all()

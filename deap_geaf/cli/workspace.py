@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from deap_geaf.errors import InputError
 
 _REQUEST, _LOCK = "run.json", ".lock"
-_OURS = ("run.json", "checkpoint*.npz", "model*.npz", "history", "seed-*")
+_OURS = ("run.json", "checkpoint*.npz", "model*.npz", "outcome.npz", "history", "seed-*")
 
 
 class Workspace:
@@ -32,6 +32,13 @@ class Workspace:
             out = _fresh_directory(name)
         out.mkdir(parents=True, exist_ok=True)
         return cls(out, {"format": 1, "command": command, "options": options}, new=True)
+
+    @classmethod
+    def create_or_extend(cls, out: Path, command: str, options: dict[str, Any]) -> Self:
+        """For a command whose runs can share a folder, as they only add to it."""
+        if (out / _REQUEST).exists() and (earlier := cls.reopen(out, options)).command == command:
+            return earlier
+        return cls.create(out, command, command, options)
 
     @classmethod
     def reopen(cls, directory: Path, changes: dict[str, Any]) -> Self:

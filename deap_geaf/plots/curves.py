@@ -1,6 +1,7 @@
 """Line plots: activation functions, fitness over generations, and fronts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from textwrap import fill
 from typing import Any
 
@@ -50,4 +51,17 @@ def plot_front(sizes: Sequence[float], scores: Sequence[float], size_name: str) 
     axes.step(sizes, scores, where="post", color=MAIN, marker="o")
     axes.set(xlabel=size_name, ylabel="cross-validated score", xscale="log")
     axes.grid(alpha=0.2)
+    return figure
+
+
+def plot_means(runs: Mapping[str, np.ndarray], label: str) -> Figure:
+    """For each name, the mean over seeds of an array of (seeds, generations)."""
+    figure, (axes,) = panels(1, (6.4, 3.6))
+    for (name, values), style in zip(
+        runs.items(), cycle(("-", "-", "-", "--", "--")), strict=False
+    ):
+        axes.plot(values.mean(axis=0), style, label=name)
+    axes.set(xlabel="generation", ylabel=label)
+    axes.grid(alpha=0.2)
+    axes.legend(frameon=False)
     return figure

@@ -1,0 +1,229 @@
+"""One network that predicts by task."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import jax
+import numpy as np
+from scipy.special import softmax
+
+from deap_geaf.behaviors import network
+from deap_geaf.behaviors.interpreter import activate
+from deap_geaf.behaviors.network import Layer, Modulation, Weights
+from deap_geaf.behaviors.networks import Networks
+from deap_geaf.behaviors.scoring import TIE
+from deap_geaf.behaviors.tasks import Task
+from deap_geaf.data import Schema
+from deap_geaf.data.preprocessing import Preprocessor
+from deap_geaf.data.targets import Target, defined
+from deap_geaf.errors import InputError, check_choice
+from deap_geaf.expressions import parse
+from deap_geaf.storage import Archive, StrPath, write_archive
+
+KIND = "behaviors model"
+
+# Rows are padded to one of these, so that few shapes are ever compiled.
+_ROW_COUNTS = (32, 1024, 8192)
+
+
+@dataclass(repr=False, eq=False)
+class Model:
+    """Shared weights, with an NT vector and an activation for each task."""
+
+    #: Each task with its NT vector and activation. Its data is not kept.
+    tasks: Sequence[Task]
+    #: The weights. ``add_task`` appends a module, which only the later tasks use.
+    modules: Sequence[Weights]
+    modulation: Modulation
+    #: For a substrate: the coordinates of its neurons, and its CPPN's genes.
+    drawing: dict[str, Any] | None = None
+    #: For each task, how many of the modules it uses; by default all.
+    reach: Sequence[int] = ()
+    #: The layout of the file that it was trained on, if any.
+    schema: Schema | None = None
+
+    def __post_init__(self) -> None:
+        self.reach = self.reach or [len(self.modules)] * len(self.tasks)
+        self.tasks = [
+            replace(task, inputs=None, targets=None, target=task.target or _plain_target(task))
+            for task in self.tasks
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.hidden} hidden neurons for {[task.name for task in self.tasks]}>"
+
+    @property
+    def n_inputs(self) -> int:
+        """The inputs of the network, after any preprocessing."""
+        return self.modules[0].layers[0].weights.shape[1]
+
+    @property
+    def hidden(self) -> int:
+        """The number of hidden neurons."""
+        return sum(_width(layer) for module in self.modules for layer in module.layers)
+
+    @property
+    def parameters(self) -> int:
+        """The weights of real neurons, and four numbers for each task."""
+        total = 4 * len(self.tasks)
+        for module in self.modules:
+            for layer in module.layers:
+                own = layer.weights.shape[1] + 2 + 3 * layer.receptors.shape[1]
+                total += _width(layer) * (own + (layer.recurrent is not None) * _width(layer))
+            total += (_width(module.layers[-1]) + 1) * module.readout.shape[2]
+        return total
+
+    def task(self, name: str | None = None) -> Task:
+        """The task of this name, which may be left out if there is only one."""
+        by_name = {task.name: task for task in self.tasks}
+        if name is None and len(by_name) > 1:
+            raise InputError(f"say which task: one of {', '.join(by_name)}")
+        check_choice("task", name or self.tasks[0].name, by_name)
+        return by_name[name or self.tasks[0].name]
+
+    def predict(self, X: Any, task: str | None = None) -> np.ndarray:
+        """A label, or a value, for each row."""
+        return self._target(task).decode(defined(self.outputs(X, task)))
+
+    def predict_proba(self, X: Any, task: str | None = None) -> np.ndarray:
+        """A probability for each of the task's classes."""
+        if not self._target(task).classes:
+            raise InputError("a regression has no probabilities; use predict")
+        return defined(self.outputs(X, task))
+
+    def assess(self, X: Any, y: Any, task: str | None = None) -> dict[str, float]:
+        """Scores on labelled rows: see ``Target.assess``."""
+        return self._target(task).assess(self.outputs(X, task), y)
+
+    def outputs(self, X: Any, task: str | None = None) -> np.ndarray:
+        """Probabilities, or values in one column."""
+        own, target = self.task(task), self._target(task)
+        inputs = own.preprocessor.transform(X) if own.preprocessor else X
+        return self.prepared_outputs(inputs, own.name) * target.scale + target.mean
+
+    def score(self, task: Task) -> float:
+        """The score that evolution sees, on a task's own inputs and targets."""
+        outputs, targets = self.prepared_outputs(task.inputs, task.name), task.targets
+        if task.kind in ("binary", "multiclass"):
+            return float(np.mean((outputs.argmax(axis=1) == targets) & np.isfinite(outputs[:, 0])))
+        scale = (targets.var() or 1) if task.kind == "regression" else 1
+        return float(np.fmax(1 - np.mean((outputs[:, 0] - targets) ** 2) / scale, 0))
+
+    def networks(self, task: str | None = None) -> Networks:
+        """The model as a fitness function receives it: with all its tasks, or with one."""
+        chosen = [t for t, own in enumerate(self.tasks) if task is None or own is self.task(task)]
+        if len({self.reach[t] for t in chosen}) > 1:
+            raise InputError("these tasks use different modules; name one")
+
+        def own_receptors(layer: Layer) -> Layer:
+            shared = layer.receptors.shape[1] == 1
+            return layer if shared else layer._replace(receptors=layer.receptors[:, chosen])
+
+        modules = [
+            module._replace(layers=tuple(map(own_receptors, module.layers)))
+            for module in self.modules[: self.reach[chosen[0]]]
+        ]
+        nt = np.array([[self.tasks[t].nt for t in chosen]], np.float32)
+        expressions = [parse(str(self.tasks[t].activation)) for t in chosen]
+        return Networks(modules, nt, expressions, np.arange(len(chosen))[None], self.modulation)
+
+    def usage(self, inputs: Any, task: str) -> np.ndarray:
+        """How much each neuron of the last hidden layer moves a task's logits over some inputs."""
+        networks, inputs = self.networks(task), np.asarray(inputs, np.float32)
+        plan, parts = networks.plan(len(inputs)), []
+        for i, module in enumerate(self.modules):
+            width = _width(module.layers[-1])
+            if i >= len(networks.modules):
+                parts.append(np.zeros(width))
+                continue
+            values = _hidden_outputs(
+                networks.modules[i], networks.nt, plan, inputs, self.modulation
+            )
+            parts.append(
+                (np.std(values[0, 0], axis=0) * np.linalg.norm(module.readout[0], axis=1))[:width]
+            )
+        return np.concatenate(parts)
+
+    def save(self, path: StrPath) -> None:
+        """Write JSON and arrays into one file, which ``deap_geaf.load`` opens."""
+        arrays: dict[str, np.ndarray] = {}
+        for m, module in enumerate(self.modules):
+            arrays |= {f"{m}/readout": module.readout, f"{m}/readout_bias": module.readout_bias}
+            for i, layer in enumerate(module.layers):
+                arrays |= {f"{m}/{i}/{k}": v for k, v in layer._asdict().items() if v is not None}
+        document = {
+            "tasks": [asdict(task) for task in self.tasks],
+            "layers": [len(module.layers) for module in self.modules],
+            "modulation": self.modulation._asdict(),
+            "drawing": self.drawing,
+            "reach": self.reach,
+            "schema": self.schema and asdict(self.schema),
+        }
+        write_archive(path, Archive(KIND, document, arrays))
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        document, arrays = archive.document, archive.arrays
+        modules = [
+            Weights(
+                tuple(
+                    Layer(*(arrays.get(f"{m}/{i}/{k}") for k in Layer._fields))
+                    for i in range(count)
+                ),
+                arrays[f"{m}/readout"],
+                arrays[f"{m}/readout_bias"],
+            )
+            for m, count in enumerate(document["layers"])
+        ]
+        tasks = []
+        for saved in document["tasks"]:
+            saved["nt"], saved["target"] = tuple(saved["nt"]), Target(**saved["target"])
+            saved["preprocessor"] = saved["preprocessor"] and Preprocessor(**saved["preprocessor"])
+            tasks.append(Task(**saved))
+        schema = document["schema"] and Schema(**document["schema"])
+        modulation = Modulation(**document["modulation"])
+        return cls(tasks, modules, modulation, document["drawing"], document["reach"], schema)
+
+    def _target(self, task: str | None) -> Target:
+        target = self.task(task).target
+        assert target is not None
+        return target
+
+    def prepared_outputs(self, inputs: Any, name: str) -> np.ndarray:
+        """``outputs`` without a task's preprocessing, and without scaling values back."""
+        inputs, task, networks = (
+            np.asarray(inputs, np.float32),
+            self.task(name),
+            self.networks(name),
+        )
+        if inputs.ndim != 2:
+            raise InputError(f"expected rows of inputs, not an array of shape {inputs.shape}")
+        size = next((count for count in _ROW_COUNTS if count >= len(inputs)), _ROW_COUNTS[-1])
+        chunks = [inputs[i : i + size] for i in range(0, len(inputs) or 1, size)]
+        responses = [networks.respond(network.pad_population(chunk, size)) for chunk in chunks]
+        logits, y = (
+            np.concatenate(r, axis=2)[0, 0, : len(inputs)] for r in zip(*responses, strict=True)
+        )
+        logits, y = logits.astype(float), y[:, :1].astype(float)
+        if task.kind == "multiclass":
+            return softmax(logits[:, : task.outputs], axis=1)
+        if task.kind == "binary":
+            y = np.where(abs(logits[:, :1]) <= TIE, 0.5, y)
+            return np.hstack([1 - y, y])
+        return logits[:, :1] if task.kind == "regression" else y
+
+
+@jax.jit(static_argnames="how")
+def _hidden_outputs(weights: Weights, nt: Any, plan: Any, inputs: Any, how: Modulation) -> Any:
+    return network.hidden_outputs(weights, nt, inputs[None, None], lambda z: activate(plan, z), how)
+
+
+def _width(layer: Layer) -> int:
+    return layer.bias.shape[1] if layer.real is None else int(layer.real.sum())
+
+
+def _plain_target(task: Task) -> Target:
+    if task.kind == "multiclass":
+        return Target([*range(task.outputs)])
+    return Target([0, 1], positive=1) if task.kind == "binary" else Target([])

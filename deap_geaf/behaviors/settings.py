@@ -1,0 +1,123 @@
+"""Everything that shapes a search for behaviors. A preset is one set of these values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from typing import Any, Literal, Self
+
+from deap_geaf.behaviors.network import Modulation
+from deap_geaf.errors import InputError, check_choice, check_range
+
+AGGREGATIONS = ("product", "min", "mean")
+OBJECTIVES = ("accuracy", "accuracy_then_loss", "loss")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How the network is encoded, scored and evolved.
+
+    Attributes:
+        encoding: ``substrate``: a CPPN draws the network. ``direct``: the genome is its weights.
+        substrate: Arguments for ``substrate.Substrate``, coordinates included.
+        tied: The paper's decoder: no biases, and receptors and gain from the weight pattern.
+            Otherwise each has a CPPN output of its own.
+        cppn: Arguments for ``cppn.Config``.
+        nudges: The share of CPPN mutations that only move weights, by a step of random size.
+        speciation: Arguments for ``algorithms.eaSpeciated``.
+        hidden: Direct: the neurons of each hidden layer.
+        recurrent: Direct: link each layer's neurons to each other.
+        receptors_per_task: Direct: give each task receptors of its own.
+        step: Direct: the deviation of the mutation's noise.
+        adapt_step: Direct: each individual carries a step of its own, which evolves.
+        parents: Direct: the share of the population that has offspring.
+        plus: Direct: parents compete with their offspring, (μ + λ) and not (μ, λ).
+        gradient_steps: Direct: Adam steps after each mutation. With any, this is no longer pure
+            evolution.
+        modulation: How NT vectors act.
+        grammar: The BNF text for the activations that evolve.
+        task_crossover: A child takes each task's genes from the parent that does it better.
+        aggregation: How the tasks' scores become one: ``product``, ``min`` or ``mean``.
+        objective: ``accuracy`` selects on that aggregate; ``accuracy_then_loss`` orders equal ones
+            by the loss; ``loss`` selects on the loss, with solved networks first. By default the
+            last where tasks evolve, else the second.
+        loss: ``balanced`` is a log-loss in which classes count alike; ``squared`` the MSE.
+        patience: Start again after this many generations without a higher sum of scores.
+        threshold: The score at which a task is solved.
+    """
+
+    encoding: Literal["substrate", "direct"] = "substrate"
+    substrate: Mapping[str, Any] = field(default_factory=dict)
+    tied: bool = False
+    cppn: Mapping[str, Any] = field(default_factory=dict)
+    nudges: float = 0.5
+    speciation: Mapping[str, Any] = field(default_factory=dict)
+    hidden: tuple[int, ...] = (16,)
+    recurrent: bool = False
+    receptors_per_task: bool = False
+    step: float = 0.3
+    adapt_step: bool = True
+    parents: float = 0.1
+    plus: bool = True
+    gradient_steps: int = 0
+    modulation: Modulation = field(default_factory=Modulation)
+    grammar: str = (files(__package__) / "default.bnf").read_text(encoding="utf-8")
+    task_crossover: bool = True
+    aggregation: Literal["product", "min", "mean"] = "product"
+    objective: Literal["accuracy", "accuracy_then_loss", "loss"] | None = None
+    loss: Literal["balanced", "squared"] = "balanced"
+    patience: int | None = 25
+    threshold: float = 1.0
+    population: int = 750
+    generations: int = 300
+
+    def __post_init__(self) -> None:
+        check_choice("encoding", self.encoding, ("substrate", "direct"))
+        check_choice("aggregation", self.aggregation, AGGREGATIONS)
+        check_choice("objective", self.objective, (*OBJECTIVES, None))
+        check_choice("loss", self.loss, ("balanced", "squared"))
+        check_range("population", self.population, 2)
+        check_range("the number of hidden layers", len(self.hidden), 1, 16)
+        for width in self.hidden:
+            check_range("a layer's width", width, 1, 1024)
+        if self.gradient_steps and self.encoding != "direct":
+            raise InputError("gradient steps need the direct encoding")
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with other values. None changes nothing, and dictionaries are merged."""
+        changes = {name: value for name, value in changes.items() if value is not None}
+        for name in {"substrate", "cppn", "speciation"} & changes.keys():
+            given = {key: value for key, value in changes[name].items() if value is not None}
+            changes[name] = {**getattr(self, name), **given}
+        return replace(self, **changes)
+
+
+PRESETS: Mapping[str, Settings] = {
+    "default": Settings(),
+    "paper": Settings(
+        tied=True,
+        nudges=0.0,
+        cppn={"output_activation": "plain_tanh"},
+        speciation={"threshold": 2.5, "stagnation": 40, "elites": 15},
+        hidden=(10,),
+        adapt_step=False,
+        plus=False,
+        objective="accuracy",
+        patience=None,
+        generations=100,
+    ),
+}
+
+#: For tasks with many rows and inputs, where mutation alone learns too slowly.
+TABLES = Settings(
+    encoding="direct",
+    hidden=(32,),
+    step=0.01,
+    adapt_step=False,
+    parents=0.25,
+    gradient_steps=25,
+    modulation=Modulation(strength=1.0),
+    objective="loss",
+    patience=None,
+    population=8,
+    generations=12,
+)

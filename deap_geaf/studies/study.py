@@ -1,0 +1,124 @@
+"""A study: named conditions, each tried with the same seeds."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from deap_geaf.algorithms import DaskMap, map_in_processes
+from deap_geaf.errors import InputError
+from deap_geaf.storage import StrPath, replacing, to_plain
+from deap_geaf.tracking import MLflowLogger
+
+#: JSON data. A ``history`` item, if any, is a list of records that are logged as generations.
+Outcome = dict[str, Any]
+#: From a seed to its outcome. It must pickle, as a module's function or a ``partial`` of one does.
+Trial = Callable[[int], Outcome]
+#: Each condition's outcomes, in the order of the seeds.
+Results = dict[str, list[Outcome]]
+
+
+@dataclass(frozen=True)
+class Study:
+    """Conditions × seeds.
+
+    Attributes:
+        name: Names the MLflow run.
+        conditions: A trial for each name.
+        seeds: The seeds of every condition, so that comparisons are paired.
+    """
+
+    name: str
+    conditions: Mapping[str, Trial]
+    seeds: Sequence[int] = range(30)
+
+    def run(
+        self,
+        directory: StrPath,
+        *,
+        jobs: int | None = None,
+        cluster: DaskMap | None = None,
+        logger: MLflowLogger | None = None,
+        progress: Callable[[int, str], object] = lambda done, condition: None,
+    ) -> Results:
+        """Run the trials that ``directory`` does not hold yet.
+
+        An outcome is filed under its trial's content and its seed. So a changed condition runs
+        anew, and equal ones run once, also across studies. The code of a function is not content.
+
+        Args:
+            directory: Where each outcome is saved as it arrives.
+            jobs: Processes; None for all cores.
+            cluster: Run on Dask instead.
+            logger: An open logger. The study, its conditions and their seeds nest in its run.
+            progress: Called with the number of outcomes at hand, and the condition awaited.
+        """
+        folder = Path(directory)
+        folder.mkdir(parents=True, exist_ok=True)
+        paths, pending = {}, {}
+        for name, trial in self.conditions.items():
+            content = joblib.hash(trial)
+            for seed in self.seeds:
+                path = paths[name, seed] = folder / f"{content}-{seed}.json"
+                if not path.exists():
+                    pending[path.name] = path.name, trial, seed
+
+        work = list(pending.values())
+        arrivals = cluster.each(_try, work) if cluster else map_in_processes(_try, work, jobs)
+        results: Results = {}
+        with closing(arrivals), _nested(logger, self.name) as study_logger:
+            done = len(paths) - len(work)
+            for name in self.conditions:
+                while not all(paths[name, seed].exists() for seed in self.seeds):
+                    filename, text = next(arrivals)
+                    with replacing(folder / filename) as file:
+                        file.write(text.encode())
+                    done += 1
+                    progress(done, name)
+                progress(done, "")
+                results[name] = [_read(paths[name, seed]) for seed in self.seeds]
+                if study_logger:
+                    self._log(study_logger, name, results[name])
+        return results
+
+    def _log(self, logger: MLflowLogger, name: str, outcomes: list[Outcome]) -> None:
+        with logger.child(name) as condition:
+            for seed, outcome in zip(self.seeds, outcomes, strict=True):
+                with condition.child(f"seed {seed}", {"condition": name, "seed": seed}) as run:
+                    for gen, record in enumerate(outcome.get("history", ())):
+                        run.log_generation(**{"gen": gen, **record})
+                    run.log_metrics({"final": {k: v for k, v in outcome.items() if k != "history"}})
+            numeric = [
+                key
+                for key in outcomes[0]
+                if all(isinstance(o.get(key), int | float) for o in outcomes)
+            ]
+            means = {
+                key: sum(outcome[key] for outcome in outcomes) / len(outcomes) for key in numeric
+            }
+            condition.log_metrics({"mean": means})
+
+
+def _try(work: tuple[str, Trial, int]) -> tuple[str, str]:
+    filename, trial, seed = work
+    return filename, json.dumps(trial(seed), default=to_plain)
+
+
+def _read(path: Path) -> Outcome:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise InputError(f"{path} is damaged; delete it to run that seed again") from None
+
+
+@contextmanager
+def _nested(logger: MLflowLogger | None, name: str) -> Iterator[MLflowLogger | None]:
+    if logger is None:
+        yield None
+    else:
+        with logger.child(name) as child:
+            yield child
