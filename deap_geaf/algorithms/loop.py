@@ -1,7 +1,9 @@
 """The generation loop that every algorithm shares."""
 
+import gc
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypedDict
 
 from deap import tools
@@ -18,6 +20,8 @@ Evaluate = Callable[[Sequence[Any]], None]
 Step = Callable[[list[Any], Evaluate], list[Any]]
 Callback = Callable[[Progress], object]
 Outcome = tuple[list[Any], tools.Logbook]
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Options(TypedDict, total=False):
@@ -82,7 +86,8 @@ def evolve(
     progress.stopped_by = reason_to_stop()
     while not progress.stopped_by:
         anew = bool(restart and progress.history and restart(progress))
-        _advance(progress, toolbox, step, stats, anew)
+        with _collecting_seldom():
+            _advance(progress, toolbox, step, stats, anew)
         progress.stopped_by = reason_to_stop()
         if verbose:
             print(progress.logbook.stream)
@@ -92,6 +97,17 @@ def evolve(
             checkpoint.save(progress, toolbox, step)
     progress.logbook.stopped_by = progress.stopped_by
     return population, progress.logbook
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Offspring made of many small genes would keep Python's cycle collector busy half the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: bool) -> None:

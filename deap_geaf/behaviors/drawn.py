@@ -16,7 +16,8 @@ from deap_geaf.substrate.design import CPPN_INPUTS
 #: What the outputs of a CPPN mean, unless the decoder is tied to the first.
 TRAITS = ("weight", "bias", "DA", "5HT", "NE", "gain")
 
-_INTO, _ONTO = 3, 8
+# The largest weights are these times tanh(1). The paper has 8 throughout.
+_INPUT_SCALE, _READOUT_SCALE = 3, 8
 _WEAKEST_LINK, _WEAKEST_RECURRENT_LINK = 0.1, 0.3
 
 
@@ -87,7 +88,7 @@ class SubstrateEncoding:
             bias, readout_bias = 3 * traits[..., 1], 3 * np.tanh(batch.output_traits[..., 1])
             # Sums over many neurons would otherwise saturate whatever they reach.
             spread = np.sqrt(4 / np.maximum(batch.hidden, 4), dtype=np.float32)[:, None, None]
-            into, onto, between = np.float32(_INTO), _ONTO * spread, spread**2
+            into, onto, between = np.float32(_INPUT_SCALE), _READOUT_SCALE * spread, spread**2
         recurrent = batch.recurrent_pattern
         if recurrent is not None:
             recurrent = _links(recurrent, between, _WEAKEST_RECURRENT_LINK)

@@ -96,7 +96,7 @@ def _compare(kind: str, raw: Array, nt: Array, data: Patterns, loss: str) -> tup
     logit, targets = network.signed(raw, nt), data.targets
     if kind == "multiclass":
         logit = jnp.where(data.outputs[:, None], logit, -1e30)
-        truth = jax.nn.one_hot(targets, logit.shape[-1])
+        truth = jax.nn.one_hot(targets.astype(int), logit.shape[-1])
         return logit.argmax(-1) != targets, -(truth * jax.nn.log_softmax(logit)).sum(-1)
     logit = logit[..., 0]
     if kind == "regression":

@@ -11,6 +11,23 @@ from deap_geaf.errors import InputError, check_choice, check_range
 AGGREGATIONS = ("product", "min", "mean")
 OBJECTIVES = ("accuracy", "accuracy_then_loss", "loss")
 
+#: Short waves give neighbouring neurons different traits, where a smooth pattern would make them
+#: near-copies. Such a CPPN is sensitive, so it mutates gently.
+WAVES = {
+    "output_activation": "plain_sin",
+    "weight_init_stdev": 3.0,
+    "bias_init_stdev": 3.0,
+    "weight_mutate_rate": 0.4,
+    "bias_mutate_rate": 0.4,
+    "weight_replace_rate": 0.02,
+    "bias_replace_rate": 0.02,
+    "activation_mutate_rate": 0.03,
+    "conn_add_prob": 0.1,
+    "conn_delete_prob": 0.1,
+    "node_add_prob": 0.05,
+    "node_delete_prob": 0.05,
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -46,9 +63,9 @@ class Settings:
     """
 
     encoding: Literal["substrate", "direct"] = "substrate"
-    substrate: Mapping[str, Any] = field(default_factory=dict)
+    substrate: Mapping[str, Any] = field(default_factory=lambda: {"depth": 1})
     tied: bool = False
-    cppn: Mapping[str, Any] = field(default_factory=dict)
+    cppn: Mapping[str, Any] = field(default_factory=WAVES.copy)
     nudges: float = 0.5
     speciation: Mapping[str, Any] = field(default_factory=dict)
     hidden: tuple[int, ...] = (16,)
@@ -83,17 +100,24 @@ class Settings:
             raise InputError("gradient steps need the direct encoding")
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with other values. None changes nothing, and dictionaries are merged."""
+        """A copy with other values. None changes nothing, and dictionaries are merged.
+
+        Choosing ``quadtree`` or ``grid`` discovery drops the depth, for that one's own default.
+        """
         changes = {name: value for name, value in changes.items() if value is not None}
         for name in {"substrate", "cppn", "speciation"} & changes.keys():
             given = {key: value for key, value in changes[name].items() if value is not None}
-            changes[name] = {**getattr(self, name), **given}
+            kept = dict(getattr(self, name))
+            if given.get("discovery", "emr") != "emr":
+                kept.pop("depth", None)
+            changes[name] = kept | given
         return replace(self, **changes)
 
 
 PRESETS: Mapping[str, Settings] = {
     "default": Settings(),
     "paper": Settings(
+        substrate={"depth": 4},
         tied=True,
         nudges=0.0,
         cppn={"output_activation": "plain_tanh"},

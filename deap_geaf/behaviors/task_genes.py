@@ -18,7 +18,6 @@ from deap_geaf.expressions.screening import as_activation, parse_examples
 from deap_geaf.fitness import Fitness
 
 _CODONS, _MAX_CODON, _ATTEMPTS = 12, 255, 200
-NT_RANGE = (0.0, 1.0)
 
 
 class TaskGenes(NamedTuple):
@@ -84,8 +83,8 @@ class TaskGenome:
             return TaskGenes((*_levels(), random.getrandbits(1)), genes.codons)
         if draw > 0.7:
             return TaskGenes((*levels, 1 - polarity), genes.codons)
-        step, (low, high) = 10 ** random.uniform(-2.5, -0.5), NT_RANGE
-        nudged = [min(max(random.gauss(level, step), low), high) for level in levels]
+        step = 10 ** random.uniform(-2.5, -0.5)
+        nudged = [min(max(random.gauss(level, step), 0.0), 1.0) for level in levels]
         return TaskGenes((*nudged, polarity), genes.codons)
 
     def read(self, individuals: Sequence[Any]) -> tuple[np.ndarray, list[Expression], np.ndarray]:
@@ -116,7 +115,7 @@ _UNDEFINED = parse("0 / 0")
 
 
 def _levels() -> list[float]:
-    return [random.uniform(*NT_RANGE) for _ in range(3)]
+    return [random.random() for _ in range(3)]
 
 
 @lru_cache(maxsize=2**16)

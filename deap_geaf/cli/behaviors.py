@@ -94,7 +94,8 @@ def _settings(options: Any) -> Settings:
         recurrent = {None: False, "feedforward": False, "full_recurrent": True}
         if options.topology not in recurrent:
             raise InputError("the direct encoding's topologies are feedforward and full_recurrent")
-        if options.config or settings.substrate.keys() - {"topology"}:
+        del substrate["topology"]
+        if options.config or any(value is not None for value in substrate.values()):
             raise InputError("--depth, --discovery, --max-hidden and --config are for a substrate")
         settings = replace(settings, recurrent=recurrent[options.topology])
     return settings

@@ -50,6 +50,7 @@ DEFAULTS: Mapping[str, Any] = {
     "conn_delete_prob": 0.5,
     "node_add_prob": 0.2,
     "node_delete_prob": 0.2,
+    "single_structural_mutation": False,  # left out, neat-python reads its own "false" as true
     **_attribute("weight", 0.0, 1.0, 0.8, 0.1),
     **_attribute("bias", 0.0, 1.0, 0.7, 0.1),
     **_attribute("response", 1.0, 0.0, 0.0, 0.0),
