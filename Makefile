@@ -11,7 +11,7 @@ test: .venv/.installed-extras
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -21,5 +21,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-extras: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[tensorflow,dask,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[tensorflow,dask,control,dev]"
 	touch $@ .venv/.installed

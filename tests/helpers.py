@@ -1,8 +1,11 @@
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -17,6 +20,21 @@ def command(*arguments, **options):
     """Run the installed command."""
     line = [BIN / "deap-geaf", *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+
+
+@contextmanager
+def started(program, *arguments, **options):
+    """An installed program in the background. It and its children end with the block."""
+    line = [BIN / program, *map(str, arguments)]
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    with subprocess.Popen(
+        line, start_new_session=True, env=os.environ | path, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def report(*arguments):

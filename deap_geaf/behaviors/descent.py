@@ -31,7 +31,7 @@ def descend(
     ((_, networks),) = evaluator.decode([individual], alone=True)
     *frozen, weights = networks.modules
     state, rows = (weights, optax.adamw(rate).init(weights)), data.targets.shape[1]
-    fixed = {"how": networks.modulation, "loss": evaluator.settings.loss, "steps": steps}
+    fixed = {"how": networks.modulation, "loss": evaluator.loss, "steps": steps}
     while True:
         batch = data
         if rows > _BATCH_ROWS:

@@ -72,8 +72,9 @@ class Evaluator:
             if self.settings.encoding == "direct"
             else SubstrateEncoding(self.settings, *self.shape)
         )
-        usual = "loss" if self.genome.evolving else "accuracy_then_loss"
-        self.objective = "accuracy" if fitness else self.settings.objective or usual
+        usual = ("loss", "margin") if self.genome.evolving else ("accuracy_then_loss", "balanced")
+        self.objective = "accuracy" if fitness else self.settings.objective or usual[0]
+        self.loss = self.settings.loss or usual[1]
         #: The fitness weights that individuals need.
         self.weights = (1.0, -1.0) if self.objective == "accuracy_then_loss" else (1.0,)
         self._counts: Counter[str] = Counter()
@@ -209,6 +210,4 @@ class Evaluator:
             return scores, np.maximum(self.settings.threshold - scores, 0)
         assert self.patterns is not None
         plan, how = networks.plan(self.patterns.targets.shape[1]), networks.modulation
-        return scoring.assess(
-            networks.modules, networks.nt, plan, self.patterns, how, self.settings.loss
-        )
+        return scoring.assess(networks.modules, networks.nt, plan, self.patterns, how, self.loss)

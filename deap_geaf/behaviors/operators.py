@@ -10,7 +10,7 @@ from deap_geaf.behaviors.task_genes import Individual, TaskGenes, TaskGenome
 from deap_geaf.fitness import Fitness
 
 # The share of mutations that change the body. The others leave it, and so every other task, alone.
-_BODY_RATE = 0.5
+_BODY_RATE = 0.7
 
 
 def compose(

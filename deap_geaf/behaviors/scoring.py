@@ -18,6 +18,9 @@ from deap_geaf.behaviors.tasks import KINDS, Task
 #: evolution would otherwise settle on whichever side their rounding errors fall.
 TIE = 1e-4
 
+LOSSES = ("margin", "balanced", "squared")
+_MARGIN_SIZE, _SMALLEST_SIZE = 2.0, 0.01
+
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def assess(
 ) -> tuple[Array, Array]:
     """Scores and losses, each (P, T). A network whose outputs are not finite gets NaN.
 
-    ``loss`` is ``balanced``, a class-balanced log-loss, or ``squared``, the error of the outputs.
+    ``loss`` is one of ``LOSSES``, which ``Settings`` describes.
     """
     raw = network.logits(modules, nt, data.inputs, partial(activate, plan), how)
     scores = losses = jnp.zeros(nt.shape[:2])
@@ -77,7 +80,7 @@ def assess(
         # Counting misses makes a perfect score exactly 1, whatever the shares' rounding.
         mine = np.array(data.kinds) == kind
         scores = jnp.where(mine, jnp.maximum(1 - (misses * data.shares).sum(-1), 0), scores)
-        weights = data.balanced if loss == "balanced" else data.shares
+        weights = data.shares if loss == "squared" else data.balanced
         losses = jnp.where(mine, (pattern_losses * weights).sum(-1), losses)
     return jnp.where(jnp.isfinite(losses), scores, jnp.nan), losses
 
@@ -107,5 +110,9 @@ def _compare(kind: str, raw: Array, nt: Array, data: Patterns, loss: str) -> tup
     squared = (network.probability(raw, nt)[..., 0] - targets) ** 2
     if kind == "bounded":
         return squared, squared
-    log_loss = jax.nn.softplus(logit * (1 - 2 * targets))
-    return (logit > TIE) != targets, log_loss if loss == "balanced" else squared
+    misses = (logit > TIE) != targets
+    if loss == "margin":
+        # Under a plain log-loss, a network that falls silent on a hard task beats one that tries.
+        squares = (logit**2 * data.balanced).sum(-1, keepdims=True)
+        logit *= _MARGIN_SIZE / jnp.sqrt(squares + _SMALLEST_SIZE**2)
+    return misses, squared if loss == "squared" else jax.nn.softplus(logit * (1 - 2 * targets))

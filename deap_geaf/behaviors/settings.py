@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any, Literal, Self
 
 from deap_geaf.behaviors.network import Modulation
+from deap_geaf.behaviors.scoring import LOSSES
 from deap_geaf.errors import InputError, check_choice, check_range
 
 AGGREGATIONS = ("product", "min", "mean")
@@ -57,7 +58,9 @@ class Settings:
         objective: ``accuracy`` selects on that aggregate; ``accuracy_then_loss`` orders equal ones
             by the loss; ``loss`` selects on the loss, with solved networks first. By default the
             last where tasks evolve, else the second.
-        loss: ``balanced`` is a log-loss in which classes count alike; ``squared`` the MSE.
+        loss: ``balanced`` is a log-loss in which classes count alike; ``margin`` is that, on
+            logits scaled to one size; ``squared`` is the MSE. By default ``margin`` where tasks
+            evolve, else ``balanced``.
         patience: Start again after this many generations without a higher sum of scores.
         threshold: The score at which a task is solved.
     """
@@ -68,21 +71,21 @@ class Settings:
     cppn: Mapping[str, Any] = field(default_factory=WAVES.copy)
     nudges: float = 0.5
     speciation: Mapping[str, Any] = field(default_factory=dict)
-    hidden: tuple[int, ...] = (16,)
+    hidden: tuple[int, ...] = (10,)
     recurrent: bool = False
     receptors_per_task: bool = False
     step: float = 0.3
     adapt_step: bool = True
-    parents: float = 0.1
-    plus: bool = True
+    parents: float = 0.05
+    plus: bool = False
     gradient_steps: int = 0
     modulation: Modulation = field(default_factory=Modulation)
     grammar: str = (files(__package__) / "default.bnf").read_text(encoding="utf-8")
     task_crossover: bool = True
     aggregation: Literal["product", "min", "mean"] = "product"
     objective: Literal["accuracy", "accuracy_then_loss", "loss"] | None = None
-    loss: Literal["balanced", "squared"] = "balanced"
-    patience: int | None = 25
+    loss: Literal["margin", "balanced", "squared"] | None = None
+    patience: int | None = 20
     threshold: float = 1.0
     population: int = 750
     generations: int = 300
@@ -91,7 +94,7 @@ class Settings:
         check_choice("encoding", self.encoding, ("substrate", "direct"))
         check_choice("aggregation", self.aggregation, AGGREGATIONS)
         check_choice("objective", self.objective, (*OBJECTIVES, None))
-        check_choice("loss", self.loss, ("balanced", "squared"))
+        check_choice("loss", self.loss, (*LOSSES, None))
         check_range("population", self.population, 2)
         check_range("the number of hidden layers", len(self.hidden), 1, 16)
         for width in self.hidden:
@@ -122,9 +125,8 @@ PRESETS: Mapping[str, Settings] = {
         nudges=0.0,
         cppn={"output_activation": "plain_tanh"},
         speciation={"threshold": 2.5, "stagnation": 40, "elites": 15},
-        hidden=(10,),
         adapt_step=False,
-        plus=False,
+        parents=0.1,
         objective="accuracy",
         patience=None,
         generations=100,
@@ -138,9 +140,11 @@ TABLES = Settings(
     step=0.01,
     adapt_step=False,
     parents=0.25,
+    plus=True,
     gradient_steps=25,
     modulation=Modulation(strength=1.0),
     objective="loss",
+    loss="balanced",
     patience=None,
     population=8,
     generations=12,

@@ -1,10 +1,13 @@
 """The commands and their options."""
 
+import os
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from platformdirs import user_cache_path
 from typer import Argument, Option
 
 from deap_geaf.cli.workspace import Workspace
@@ -238,6 +241,18 @@ def _start(command: str, name: str, options: dict[str, Any]) -> None:
     _run(Workspace.create(out, name, command, options), as_json)
 
 
+def _cache_jax_programs() -> None:
+    """Compiling is most of a short run. Through the environment, workers share the cache too."""
+    defaults = {
+        "JAX_COMPILATION_CACHE_DIR": str(user_cache_path("deap_geaf") / "jax"),
+        "JAX_COMPILATION_CACHE_MAX_SIZE": str(2**27),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    }
+    os.environ.update(defaults | dict(os.environ))
+    warnings.filterwarnings("ignore", "Error .* persistent compilation cache")
+
+
 def _run(workspace: Workspace, as_json: bool) -> None:
+    _cache_jax_programs()
     with workspace:
         import_module(f"deap_geaf.cli.{workspace.command}").run(workspace, as_json)

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
 from deap_geaf.errors import InputError
 
@@ -47,7 +48,7 @@ class NumberReader:
     def read(self, column: pd.Series, *, required: bool = False) -> pd.Series | None:
         """The column as floats with NaN where missing, or None if it holds categories."""
         if self._decimal != "," and self._delimiter != ";":
-            with suppress(ValueError):
+            with suppress(pyarrow.ArrowInvalid):
                 return self._finite(_cast(column), column)
         present = ~column.str.lower().isin(_NO_NUMBER)
         text = _undecorated(column[present])

@@ -1,5 +1,6 @@
 """Pictures that explain a network with several behaviors."""
 
+import math
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import Any
@@ -158,18 +159,20 @@ def plot_modulators(model: Model) -> Figure:
     """The tasks in NT space, seen along two of its axes. A hollow mark has an inverted output."""
     figure, axes = panels(2, (4.2, 4.0))
     for panel, (across, up) in zip(axes, ((0, 1), (2, 1)), strict=True):
-        names: dict[tuple[float, float], list[str]] = {}
+        names: dict[tuple[float, float], list[str]] = {}  # close marks share one label
         for task in model.tasks:
             assert task.nt is not None
             point, upright = (task.nt[across], task.nt[up]), task.nt[3] > 0.5
             face = MAIN if upright else "none"
             panel.scatter(*point, 35 if upright else 130, facecolors=face, edgecolors=MAIN)
-            names.setdefault((round(point[0], 1), round(point[1], 1)), []).append(task.name)
+            near = (other for other in names if math.dist(other, point) < 0.1)
+            names.setdefault(next(near, point), []).append(task.name)
         for point, together in names.items():
             place = {"xytext": (0, 12), "textcoords": "offset points", "ha": "center"}
             panel.annotate("\n".join(together), point, fontsize=8, parse_math=False, **place)
         panel.set(xlabel=TRAITS[2 + across], ylabel=TRAITS[2 + up])
-        panel.margins(0.2)
+        panel.update_datalim([(0, 0), (1, 1)])
+        panel.margins(0.12)
         panel.grid(alpha=0.2)
     figure.suptitle("Tasks in NT space (a ring inverts the output)", fontsize=10)
     return figure

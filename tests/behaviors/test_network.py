@@ -45,7 +45,7 @@ def by_hand(model, task, inputs):
 )
 def test_a_population_s_scores_follow_the_equations(settings):
     tasks = boolean_tasks("xor,nand,01101011,11100000", 3)
-    evaluator = Evaluator(tasks, settings)
+    evaluator = Evaluator(tasks, settings.changed(loss="balanced"))
     population = make_toolbox(evaluator).population()
     scores, losses, *_ = evaluator.measure(population)
     for i in range(0, 40, 8):
@@ -81,6 +81,20 @@ def test_aggregations(name):
     population = make_toolbox(evaluator).population()
     expected = getattr(np, name[:4])(evaluator.measure(population)[0], axis=1)
     assert [values[0] for values in evaluator.batch(population)] == expected.tolist()
+
+
+def test_the_margin_loss_gives_nothing_for_falling_silent():
+    def losses(loss):
+        evaluator = Evaluator(boolean_tasks("parity", 4), DIRECT.changed(loss=loss))
+        loud, quiet = (evaluator.encoding.initial() for _ in range(2))
+        quiet.values[:] = loud.values
+        quiet.values[-11:] /= 2  # the readout
+        return evaluator.measure([loud, quiet])[1][:, 0]
+
+    loud, quiet = losses("balanced")
+    assert quiet < 0.97 * loud
+    loud, quiet = losses("margin")
+    assert quiet == pytest.approx(loud, rel=1e-3)
 
 
 def test_a_network_that_is_not_finite_gets_the_worst_fitness():

@@ -105,7 +105,9 @@ def test_a_fitness_function_of_one_s_own():
         return 1 - abs(networks(x)[..., 0] - np.array([[0.2], [0.9]])).max(axis=2)
 
     settings = DIRECT.changed(population=100, threshold=0.97)
-    result = search(Evaluator([Task("low"), Task("high")], settings, fitness=closeness, shape=(1, 1)))
+    result = search(
+        Evaluator([Task("low"), Task("high")], settings, fitness=closeness, shape=(1, 1))
+    )
     assert result.solved
     assert result.model.predict_proba(x, "high")[:, 1] == pytest.approx(0.9, abs=0.031)
 
