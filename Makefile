@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-ui benchmark api
 
 demo: .venv/.installed
 	$(BIN)/deap-geaf activations spirals --hidden-layers 1
@@ -12,6 +12,19 @@ test: .venv/.installed-extras
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
+
+test-ui: .venv/.installed-extras
+	$(BIN)/python -m pip install --quiet --editable ".[browser]"
+	$(BIN)/pytest -m browser
+
+benchmark: .venv/.installed-extras
+	$(BIN)/python -m pip install --quiet --editable ".[benchmarks]"
+	set -e; for part in training grammars generations commands scaling; do \
+		$(BIN)/python benchmarks/$$part.py; \
+	done
+
+api: .venv/.installed-extras
+	$(BIN)/python -Xutf8 docs/build_api.py > docs/api.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+ROOT = Path(__file__).parent.parent
 COMMAND = Path(sys.executable).with_name("deap-geaf")
 
 

@@ -112,10 +112,10 @@ class Evaluator:
                 individual.losses = own if ok and len(own) == len(self.tasks) else ()
         return list(map(tuple, values.tolist()))
 
-    def measure(self, individuals: Sequence[Any]) -> tuple[np.ndarray, ...]:
+    def measure(self, individuals: Sequence[Any], alone: bool = False) -> tuple[np.ndarray, ...]:
         """Scores and losses by task, hidden neurons, and whether a bound cut the substrate."""
         # JAX works on one batch in the background while the next is decoded.
-        pending = [(d, self._assess(networks)) for d, networks in self.decode(individuals)]
+        pending = [(d, self._assess(networks)) for d, networks in self.decode(individuals, alone)]
         parts = [
             (*(np.asarray(array, float)[: len(d.members)] for array in result), d.hidden, d.cut)
             for d, result in pending
@@ -165,14 +165,14 @@ class Evaluator:
     def scores(self, individual: Any) -> dict[str, float]:
         """Each task's score, by the model that would be saved, or by your fitness function."""
         if self._function:
-            return self._by_task(self.measure([individual])[0][0])
+            return self._by_task(self.measure([individual], alone=True)[0][0])
         model = self.model(individual)
         return {task.name: model.score(task) for task in self.tasks}
 
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
         """The best individual's scores, sizes, and counts since the last call."""
         (best,) = selTruncation(population, 1)
-        measured, _, hidden, _ = self.measure([best])
+        measured, _, hidden, _ = self.measure([best], alone=bool(self._function))
         scores, threshold = self._by_task(measured[0]), self.settings.threshold
         solved = min(scores.values()) >= threshold and min(self.scores(best).values()) >= threshold
         counts, self._counts = self._counts, Counter()
