@@ -42,15 +42,6 @@ def _shuffle(order: np.ndarray, states: np.ndarray, lane: int) -> None:
 
 
 @helper
-def _transpose(memory: np.ndarray, layer: Any) -> None:
-    weights, transposed = uint64(layer.weights), uint64(layer.transposed)
-    pitch, input_pitch = uint64(layer.pitch), uint64(layer.input_pitch)
-    for unit in range(uint64(layer.units)):
-        for row in range(uint64(layer.fan_in)):
-            memory[transposed + unit * input_pitch + row] = memory[weights + row * pitch + unit]
-
-
-@helper
 def _gather(
     memory: np.ndarray, start: int, pitch: int, stride: int, table: np.ndarray, rows: np.ndarray
 ) -> None:
@@ -161,8 +152,6 @@ def run(
             for i in range(len(layers) - 1, -1, -1):
                 layer = layers[i]
                 if i > 0:
-                    if layer.stride == 1:
-                        _transpose(memory, layer)
                     propagate(memory, layer, layers[i - 1], rows)
                 descend(memory, layer, rows, correction, np.float32(pace * decay))
 

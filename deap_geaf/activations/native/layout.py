@@ -142,7 +142,7 @@ class Layout:
             self._compile(activation, sums, learned, k, (outputs, sensitivities + k * size))
         return Layer(
             self.stride, fan_in, units, input_pitch, pitch, inputs, weights,
-            self._take(units * input_pitch if self.layers and self.stride == 1 else 0),
+            self._take(pitch * input_pitch if self.layers and self.stride == 1 else 0),
             sums, outputs, slopes, upstream, deltas, moments, learned, len(starts),
             sensitivities, size, first_step, len(self._steps),
         )  # fmt: skip

@@ -13,6 +13,7 @@ from deap_geaf.activations.native.simd import (
     fma,
     index,
     inline,
+    interleave,
     llvm,
     span,
     splat,
@@ -94,10 +95,25 @@ def propagate(memory: Memory, layer: Any, below: Any, rows: Value) -> None:
 
     for read_unit in unit_readers(layer):
         if read_unit is Memory.broadcast:
+            _transpose(memory, layer)
             transposed = _Matrix(memory + layer.transposed, below.pitch, LANES)
         else:
             transposed = _Matrix(memory + layer.weights, LANES, layer.pitch)
         _multiply(read_unit, deltas, transposed, (rows, layer.units, below.pitch), finish)
+
+
+def _transpose(memory: Memory, layer: Any) -> None:
+    """The weights, in square blocks. What a block takes from past the last row only pads."""
+    for row in span(0, layer.fan_in, LANES):
+        for unit in span(0, layer.units, LANES):
+            source = memory + (layer.weights + row * layer.pitch + unit)
+            vectors = [source[layer.pitch * i] for i in range(LANES)]
+            for _ in range(LANES.bit_length() - 1):  # so many perfect shuffles make a transpose
+                pairs = zip(vectors[: LANES // 2], vectors[LANES // 2 :], strict=True)
+                vectors = [half for pair in pairs for half in interleave(*pair)]
+            target = memory + (layer.transposed + unit * layer.input_pitch + row)
+            for i, vector in enumerate(vectors):
+                target[layer.input_pitch * i] = vector
 
 
 @inline

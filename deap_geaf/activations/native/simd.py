@@ -152,6 +152,13 @@ def splat(number: Value | float) -> Value:
     return Value(_builder.get().shuffle_vector(first, first, INTEGERS(0)))
 
 
+def interleave(a: Value, b: Value) -> Iterator[Value]:
+    """a0, b0, a1, b1 and so on, as two vectors."""
+    for start in (0, LANES // 2):
+        order = [start + lane // 2 + lane % 2 * LANES for lane in range(LANES)]
+        yield Value(_builder.get().shuffle_vector(a.raw, b.raw, INTEGERS(order)))
+
+
 def where(mask: Value, a: Value | float, b: Value | float) -> Value:
     """``a`` in the lanes where the mask is set, ``b`` in the others."""
     return Value(_builder.get().select(mask.raw, splat(a).raw, splat(b).raw))
