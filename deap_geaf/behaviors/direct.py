@@ -84,7 +84,9 @@ class DirectEncoding:
         self._structure: Any
         parts, self._structure = jax.tree.flatten(Weights(layers, *readout))
         self._shapes = [part.shape[:-1] for part in parts]
-        self._cuts = np.cumsum([math.prod(shape) for shape in self._shapes])
+        #: The values of each tensor, in the order of the vector.
+        self.sizes = [math.prod(shape) for shape in self._shapes]
+        self._cuts = np.cumsum(self.sizes)
         self._means, self._deviations = np.concatenate([p.reshape(-1, 2) for p in parts]).T
 
     def register(self, toolbox: Any, weights: Sequence[float]) -> None:

@@ -1,5 +1,6 @@
 """One tree for the many ways to write a function, so that it is trained once."""
 
+import math
 from collections.abc import Iterator
 from functools import reduce
 
@@ -37,13 +38,17 @@ def apply(name: str, *arguments: Expression) -> Expression:
 
 
 def _sum(node: Expression) -> Expression:
-    terms = sorted(_terms(node, False), key=lambda t: (t[0], not t[1].uses_x, t[1].text))
+    signed = list(_terms(node, False))
+    numbers = [-t.value if minus else t.value for minus, t in signed if t.name == "constant"]
+    terms = [(minus, term) for minus, term in signed if term.name != "constant"]
+    if number := representable(math.fsum(numbers)):
+        terms.append((number < 0, constant(abs(number))))
     if not terms:
         return _ZERO
-    negative, total = terms[0]
+    (negative, total), *rest = sorted(terms, key=lambda t: (t[0], not t[1].uses_x, t[1].text))
     if negative:
         total = constant(-total.value) if total.name == "constant" else Expression("neg", (total,))
-    for negative, term in terms[1:]:
+    for negative, term in rest:
         total = Expression("sub" if negative else "add", (total, term))
     return total
 
@@ -54,14 +59,15 @@ def _terms(node: Expression, negative: bool) -> Iterator[tuple[bool, Expression]
         for argument in first:
             yield from _terms(argument, negative)
         yield from _terms(last, negative == (node.name == "add"))
-    elif node.name == "constant" and node.value < 0:
-        yield not negative, constant(-node.value)
-    elif node != _ZERO:
+    else:
         yield negative, node
 
 
 def _product(node: Expression) -> Expression:
-    factors = sorted(_factors(node), key=lambda f: (f.uses_x, bool(f.arguments), f.text))
+    every = list(_factors(node))
+    number = representable(math.prod(f.value for f in every if f.name == "constant"))
+    factors = [f for f in every if f.name != "constant"] + [constant(number)] * (number != 1)
+    factors.sort(key=lambda f: (f.uses_x, bool(f.arguments), f.text))
     return reduce(lambda left, right: Expression("mul", (left, right)), factors)
 
 
@@ -69,5 +75,12 @@ def _factors(node: Expression) -> Iterator[Expression]:
     if node.name == "mul":
         for argument in node.arguments:
             yield from _factors(argument)
-    elif node != _ONE:
+    else:
         yield node
+
+
+def representable(number: float) -> float:
+    """Raise ``OverflowError`` for a number that float32 cannot hold."""
+    if abs(number) > LARGEST_CONSTANT:
+        raise OverflowError("a number too large for float32")
+    return number

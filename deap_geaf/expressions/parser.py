@@ -7,7 +7,7 @@ from functools import lru_cache
 from textwrap import shorten
 
 from deap_geaf.errors import InputError
-from deap_geaf.expressions.canonical import LARGEST_CONSTANT, apply
+from deap_geaf.expressions.canonical import apply, representable
 from deap_geaf.expressions.primitives import PRIMITIVES
 from deap_geaf.expressions.tree import Expression, X, constant
 
@@ -45,7 +45,7 @@ def parse(text: str) -> Expression:
     """
     try:
         return _build(_syntax_tree(text), X)
-    except ExpressionError as error:
+    except (ExpressionError, OverflowError) as error:
         raise ExpressionError(f"{error} in {shorten(repr(text), 120)}") from None
 
 
@@ -68,9 +68,7 @@ def _syntax_tree(text: str) -> ast.expr:
 def _build(node: ast.expr, x: Expression) -> Expression:
     match node:
         case ast.Constant(int() | float() as number) if not isinstance(number, bool):
-            if number > LARGEST_CONSTANT:
-                raise ExpressionError("a number too large for float32")
-            return constant(number)
+            return constant(representable(number))
         case ast.Name(name):
             if name not in _LEAVES:
                 raise ExpressionError(f"unknown name {name!r} (the variable is x)")

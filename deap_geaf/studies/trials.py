@@ -11,6 +11,7 @@ from deap_geaf import behaviors
 from deap_geaf.algorithms import records_of, seeded
 from deap_geaf.behaviors import Evaluator, Settings, Task
 from deap_geaf.behaviors.descent import descend
+from deap_geaf.behaviors.direct import DirectEncoding, Vector, normal
 from deap_geaf.behaviors.networks import Networks
 from deap_geaf.studies.study import Outcome
 
@@ -108,6 +109,24 @@ class Rescored(Evolve):
             return ((y > 0.5 + behaviors.scoring.TIE / 4) == truth).mean(axis=2)
 
         return Evaluator(tasks, self.settings, fitness=accuracy)
+
+
+@dataclass(frozen=True)
+class SharedNoise(Evolve):
+    """Direct evolution with the authors' slip: all of a child's tensors get the same noise."""
+
+    def __call__(self, seed: int) -> Outcome:
+        evaluator = self.evaluator(seed)
+        toolbox = behaviors.make_toolbox(evaluator)
+        assert isinstance(evaluator.encoding, DirectEncoding)
+        prefixes = np.concatenate([np.arange(size) for size in evaluator.encoding.sizes])
+
+        def mutate(vector: Vector) -> tuple[Vector]:
+            vector.values += vector.step * normal(prefixes.max() + 1)[prefixes]
+            return (vector,)
+
+        toolbox.register("mutate", mutate)
+        return outcome_of(behaviors.search(evaluator, toolbox, seed=seed))
 
 
 def outcome_of(result: behaviors.Result) -> dict[str, Any]:

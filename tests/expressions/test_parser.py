@@ -14,6 +14,8 @@ from tests.expressions.cases import EVERY_PRIMITIVE
         ("sin(x)+cos(x)", "(cos(x) + sin(x))", "tf.math.cos (tensor) + 1.0 * sin(x) - 0"),
         ("x-tanh(x)+exp(x)", "exp(x)-(tanh(x)-x)"),
         ("relu", "relu(x)", "maximum(x, 0)", "pow(max(x, 1 - 1), 1.0)"),
+        ("1 - (x - 2)", "3 - x"),
+        ("2 * sin(x) * 3", "0.5 * (12 * sin(x))"),
         ("x^2 ÷ 3", "x ** 2 / (1 + 2)", "pow(x, 2)/3"),
     ],
 )
@@ -38,6 +40,7 @@ def test_nothing_is_cancelled_and_precedence_is_arithmetic():
         ("x.real", "only numbers"),
         ("[x]", "only numbers"),
         ("1e39 * x", "too large"),
+        ("1e30 * x * 1e30", "too large"),
         ("learn(x)", "learn takes a number"),
         ("x" + "+x" * 2000, "symbols|syntax"),
         ("selu(" * 30 + "x" + ")" * 30, "symbols"),

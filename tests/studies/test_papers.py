@@ -12,7 +12,7 @@ from deap_geaf.studies import neuromodulation
 from deap_geaf.studies.geaf import paper
 from deap_geaf.studies.neuromodulation import EXPERIMENTS
 from deap_geaf.studies.neuromodulation.experiments import DIRECT, TANH, gates
-from deap_geaf.studies.trials import Adam, Evolve, Frozen, Rescored
+from deap_geaf.studies.trials import Adam, Evolve, Frozen, Rescored, SharedNoise
 from tests.helpers import refusal, report
 
 
@@ -33,6 +33,7 @@ def test_every_experiment_builds_and_reports():
 def test_the_controls():
     small = DIRECT.changed(population=200)
     assert Adam(TANH, DIRECT)(0)["solved"]
+    assert SharedNoise(gates(), small)(0)["solved"]
     frozen = Frozen(gates(), small)(0)
     assert [frozen["accuracy"][name] for name in ("and", "nor")] == [1, 1]
     assert Frozen(gates(), small, retrain=True)(0)["solved"]

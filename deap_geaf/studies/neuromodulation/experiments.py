@@ -9,7 +9,7 @@ from deap_geaf.behaviors import PRESETS, Modulation
 from deap_geaf.behaviors.tasks import UNIQUE_ACTIVATIONS
 from deap_geaf.studies.neuromodulation import suites
 from deap_geaf.studies.neuromodulation.suites import FIVE, INDEPENDENT, TEN, THREE, gates
-from deap_geaf.studies.trials import Adam, Evolve, Frozen, Rescored, Tasks
+from deap_geaf.studies.trials import Adam, Evolve, Frozen, Rescored, SharedNoise, Tasks
 from deap_geaf.substrate import TOPOLOGIES
 
 
@@ -386,6 +386,20 @@ EXPERIMENTS: Mapping[str, Experiment] = {
             ),
         },
         seeds=30,
+    ),
+    "shared-noise": Experiment(
+        "Direct rows again, with the authors' shared mutation noise",
+        {
+            name: row._replace(trial=SharedNoise(row.trial.tasks, row.trial.settings))
+            for name, row in {
+                "direct, tanh": DIRECT_TANH,
+                **THREE_INPUTS,
+                **CAPACITY,
+                **IMPLY,
+            }.items()
+        },
+        seeds=10,
+        ours="Not one of the paper's experiments: a check on why the direct rows disagree.",
     ),
     "random-nt": Experiment(
         "Random NT vectors, with polarity kept (substrate, per task)",
