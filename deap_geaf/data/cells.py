@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,7 @@ from deap_geaf.errors import InputError
 _DELIMITERS = "\t;|, "
 _SAMPLE_ROWS = 200
 _CHUNK_ROWS = 10_000
+_SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average):?")
 
 _Row = tuple[int, list[str]]
 
@@ -28,7 +30,7 @@ class Grid(NamedTuple):
 
     cells: pd.DataFrame
     delimiter: str | None
-    #: Lines of titles, comments and footnotes that were left out.
+    #: Lines of titles, comments, totals and footnotes that were left out.
     skipped: list[int]
 
 
@@ -122,8 +124,17 @@ def _tidy(rows: Iterator[_Row], delimiter: str | None) -> Grid:
         frames.append(pd.DataFrame(list(kept.values()), list(kept), range(width), dtype="str"))
         chunk = following
     cells = pd.concat(frames).apply(lambda column: column.str.strip())
+    while len(cells) > 2 and _ends_in_a_summary(cells):
+        skipped.append(int(cells.index[-1]))
+        cells = cells.iloc[:-1]
     cells = cells.loc[:, cells.ne("").any()]
     return Grid(cells.set_axis(range(cells.shape[1]), axis=1), delimiter, sorted(skipped))
+
+
+def _ends_in_a_summary(cells: pd.DataFrame) -> bool:
+    """A last row that starts with a word such as "Total", which its column has nowhere else."""
+    column, label = next(item for item in cells.iloc[-1].items() if item[1])
+    return bool(_SUMMARY.fullmatch(label)) and cells[column].eq(label).sum() == 1
 
 
 def _is_title(cells: list[str], width: int) -> bool:

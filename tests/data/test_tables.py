@@ -25,6 +25,7 @@ TEXTS = {
     "decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
     "padded": CLEAN.replace(",", " , "),
     "title and footnote": f"Survey of 2020\n\n{CLEAN}\nSource: the town hall\n",
+    "totals": f"{CLEAN}Total,138713.25,,\nMean:,11559.44,,no\n",
     "empty rows": CLEAN.replace("yes\n", "yes\n,,,\n\n"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "missing marks": FRAME.to_csv(index=False, na_rep="N/A"),
