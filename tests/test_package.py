@@ -1,6 +1,9 @@
 import json
+import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ import pytest
 from deap_geaf import load
 from deap_geaf.errors import InputError
 from deap_geaf.storage import Archive, read_archive, replacing, write_archive
+from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize("module", ["deap_geaf", "deap_geaf.cli", "deap_geaf.tracking"])
@@ -15,6 +19,16 @@ def test_importing_loads_no_heavy_library(module):
     code = f"import sys, json, {module}; print(json.dumps([*sys.modules]))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     assert not {"jax", "tensorflow", "mlflow", "matplotlib", "numba"} & {*loaded}
+
+
+def test_a_wheel_holds_every_file_of_the_package():
+    shutil.copytree(ROOT / "deap_geaf", "deap_geaf", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, name)
+    files = {path.as_posix() for path in Path("deap_geaf").rglob("*.*")}
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "."], check=True)
+    with zipfile.ZipFile(*Path().glob("*.whl")) as wheel:
+        assert files <= {*wheel.namelist()}
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path):

@@ -1,7 +1,7 @@
 """Where a substrate's inputs and outputs are, and how its hidden neurons are found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -89,9 +89,8 @@ class Substrate:
                 f"{max_hidden}"
             )
         inputs, outputs = _points(inputs, 0.0), _points(outputs, 1.0)
-        vars(self).update(
-            {name: value for name, value in locals().items() if name in self.__annotations__}
-        )
+        arguments = locals()
+        vars(self).update({field.name: arguments[field.name] for field in fields(self)})
 
     @property
     def recurrent(self) -> bool:
