@@ -16,7 +16,7 @@ def code_of(page):
     return "\n".join(re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text(encoding="utf-8")))
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(code_of, PAGES)], ids=lambda page: page.stem)
 def test_a_page_s_code_runs_as_one_script(page):
     Path("page.py").write_text(code_of(page), encoding="utf-8")
     done = subprocess.run([sys.executable, "page.py"], capture_output=True, text=True, timeout=300)
