@@ -13,7 +13,7 @@ _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compon
 
 
 def test_a_run_of_each_kind_shows_its_chart_and_its_pictures(monkeypatch):
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import sync_playwright
 
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert chromium, "install Chromium, or set CHROMIUM to its path"
@@ -33,7 +33,6 @@ def test_a_run_of_each_kind_shows_its_chart_and_its_pictures(monkeypatch):
         wait_until(lambda: listening(port))
         browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET)
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
-        expect.set_options(timeout=30_000)
         home = f"http://127.0.0.1:{port}/#/experiments/1/runs"
         for name, (run_id, last, picture) in runs.items():
             page.goto(home)
@@ -48,7 +47,6 @@ def test_a_run_of_each_kind_shows_its_chart_and_its_pictures(monkeypatch):
 
             page.get_by_role("tab", name="Artifacts").click()
             page.get_by_text(picture).first.click()
-            image = page.locator("img[src^='data:image'], img[src^='blob:']").last
-            expect(image).to_be_visible()
-            assert image.evaluate("image => image.naturalWidth") > 300
+            image = page.get_by_alt_text(picture)
+            wait_until(lambda image=image: image.evaluate("image => image.naturalWidth") > 300, 30)
             page.screenshot(path=f"{run_id}-picture.png")

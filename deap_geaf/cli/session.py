@@ -88,7 +88,8 @@ class Session:
                 beside = Path(sys.executable).with_name("mlflow")
                 local = beside.exists() and beside.is_relative_to(Path.cwd())
                 command = beside.relative_to(Path.cwd()) if local else "mlflow"
-                print(f"Browse the run with `{command} ui` (experiment {self.logger.experiment}).")
+                place = f"experiment {self.logger.experiment}, under Training runs"
+                print(f"Browse the run with `{command} ui` ({place}).")
         if number := self.interruption.signal:
             folder = shlex.quote(str(self._workspace.directory))
             print(f"Interrupted. Go on with `deap-geaf resume {folder}`.", file=sys.stderr)
