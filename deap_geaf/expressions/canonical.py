@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -14,6 +14,7 @@ LARGEST_CONSTANT = float(np.finfo(np.float32).max)
 _ZERO, _ONE = constant(0), constant(1)
 
 
+@lru_cache(maxsize=2**15)  # a population shares most of its subtrees
 def apply(name: str, *arguments: Expression) -> Expression:
     """Apply a primitive to canonical trees, and keep the result canonical.
 

@@ -60,7 +60,7 @@ def _syntax_tree(text: str) -> ast.expr:
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise ExpressionError("invalid syntax") from None
-    if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > MAX_NODES:
+    if len(source) > MAX_NODES and sum(isinstance(n, ast.expr) for n in ast.walk(tree)) > MAX_NODES:
         raise ExpressionError(f"more than {MAX_NODES} symbols")
     return tree
 

@@ -20,9 +20,13 @@ class Expression:
     arguments: tuple["Expression", ...] = field(default=(), compare=False)
     value: float = field(default=0.0, compare=False)
     text: str = field(init=False)
+    #: Whether ``x`` occurs at all.
+    uses_x: bool = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", self._spell())
+        uses_x = self.name == "x" or any(argument.uses_x for argument in self.arguments)
+        object.__setattr__(self, "uses_x", uses_x)
 
     def __str__(self) -> str:
         return self.text
@@ -40,11 +44,6 @@ class Expression:
     def size(self) -> int:
         """The number of nodes."""
         return sum(1 for _ in self.nodes())
-
-    @property
-    def uses_x(self) -> bool:
-        """Whether ``x`` occurs at all."""
-        return any(node.name == "x" for node in self.nodes())
 
     def with_learned(self, values: Iterator[float]) -> "Expression":
         """Replace each ``learn`` leaf, left to right, by the next of ``values``."""

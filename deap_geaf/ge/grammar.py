@@ -2,17 +2,23 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from deap_geaf.errors import check_range
 from deap_geaf.ge.analysis import MAX_NODES, analyse, covering_texts
-from deap_geaf.ge.bnf import GrammarError, indent_blocks, parse_rules
+from deap_geaf.ge.bnf import GrammarError, Production, indent_blocks, parse_rules
 from deap_geaf.ge.tree import Tree
 from deap_geaf.storage import StrPath
 
 #: The largest codon that operators draw by default.
 MAX_CODON = 99_999
+
+
+#: A production as the mapper walks it: text, the rule that follows it, and the rest in this form.
+_Linked = tuple[str, int | None, Any]
+_EXPANSIONS = (None,) * MAX_NODES  # quicker to start and to walk than a range
 
 
 class Derivation(NamedTuple):
@@ -56,14 +62,7 @@ class Grammar:
         productions = [production for rule in self.rules for production in rule.productions]
         terminals = "\0".join(s for p in productions for s in p if isinstance(s, str))
         self._has_blocks = "{:" in terminals and ":}" in terminals
-        # A production without non-terminals is plain text, which the mapper need not walk.
-        self._table = [
-            [
-                p if o.children else "".join(map(str, p))
-                for p, o in zip(r.productions, os, strict=True)
-            ]
-            for r, os in zip(self.rules, self.options, strict=True)
-        ]
+        self._table = [[_linked(p) for p in rule.productions] for rule in self.rules]
 
     @classmethod
     def from_string(cls, text: str, **options: Any) -> Self:
@@ -105,48 +104,45 @@ class Grammar:
             max_depth: A deeper derivation counts as unfinished.
             offset: Codons to skip, so that one mapping can read on where another ended.
         """
-        table, lazy, length = self._table, self.lazy, len(codons)
-        position, end = offset, length * (max_wraps + 1)
-        deepest, depth = 0, 1
+        stream: Iterator[int] = iter(codons)
+        if (max_wraps or offset) and len(codons):
+            stream = islice(chain.from_iterable(repeat(codons, max_wraps + 1)), offset, None)
+        table, lazy = self._table, self.lazy
+        rule: int | None
+        rule, depth, deepest, unread = 0, 1, 1, 0
         text: list[str] = []
         choices: list[int] = []
-        unfinished: list[Iterator[Any]] = []
-        symbols: Iterator[Any] = iter((0,))
-        while True:
-            for symbol in symbols:
-                if symbol.__class__ is str:
-                    text.append(symbol)
-                    continue
-                productions = table[symbol]
-                if lazy and len(productions) == 1:
-                    choice = 0
-                elif position < end:
-                    choice = codons[position % length] % len(productions)
-                    position += 1
-                else:
-                    return Derivation(self)
-                choices.append(choice)
+        unfinished: list[tuple[_Linked, int]] = []
+        for _ in _EXPANSIONS:
+            productions = table[rule]
+            if lazy and len(productions) == 1:
+                choice, unread = 0, unread + 1
+            elif (codon := next(stream, None)) is not None:
+                choice = codon % len(productions)
+            else:
+                break
+            choices.append(choice)
+            terminal, rule, rest = productions[choice]
+            text.append(terminal)
+            if rule is None:
                 if depth > deepest:
                     deepest = depth
-                production = productions[choice]
-                if isinstance(production, str):
-                    text.append(production)
-                    continue
-                if len(choices) > MAX_NODES:
-                    return Derivation(self)
-                unfinished.append(symbols)
-                symbols = iter(production)
-                depth += 1
-                break
-            else:
-                if not unfinished:
+                while rule is None and unfinished:
+                    (terminal, rule, rest), depth = unfinished.pop()
+                    text.append(terminal)
+                if rule is None:
                     break
-                symbols = unfinished.pop()
-                depth -= 1
-        if max_depth is not None and deepest > max_depth:
+            else:
+                depth += 1
+            if rest:
+                unfinished.append((rest, depth))
+        if rule is not None or (max_depth is not None and deepest > max_depth):
             return Derivation(self)
         phenotype = indent_blocks("".join(text)) if self._has_blocks else "".join(text)
-        return Derivation(self, phenotype, position - offset, deepest, choices)
+        fields = self, phenotype, len(choices) - unread, deepest, choices
+        return tuple.__new__(
+            Derivation, fields
+        )  # its own constructor is a tenth of a short mapping
 
     def phenotype(self, codons: Sequence[int], max_wraps: int = 0, **limits: Any) -> str | None:
         """Just the text that ``map`` derives."""
@@ -181,3 +177,14 @@ class Grammar:
         """Short phenotypes that use every production between them, to check a grammar early."""
         for text in covering_texts(self.rules, self.options):
             yield indent_blocks(text) if self._has_blocks else text
+
+
+def _linked(production: Production) -> _Linked:
+    rest: Any
+    text, rule, rest = "", None, None
+    for symbol in reversed(production):
+        if isinstance(symbol, str):
+            text = symbol + text
+        else:
+            text, rule, rest = "", symbol, (text, rule, rest) if text or rule is not None else None
+    return text, rule, rest

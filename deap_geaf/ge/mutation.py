@@ -3,6 +3,7 @@
 Given a grammar as ``within``, only the codons that it reads are redrawn.
 """
 
+import math
 import random
 from typing import TypeVar
 
@@ -27,9 +28,11 @@ def mutCodons(
     individual: G, indpb: float, max_codon: int = MAX_CODON, within: Grammar | None = None
 ) -> tuple[G]:
     """Redraw each codon with probability ``indpb``."""
-    for position in range(reach(individual, within)):
-        if random.random() < indpb:
-            individual[position] = random.randint(0, max_codon)
+    position = _gap(indpb)
+    end = reach(individual, within) if position < len(individual) else 0  # mostly spares a mapping
+    while position < end:
+        individual[int(position)] = random.randint(0, max_codon)
+        position += 1 + _gap(indpb)
     return (individual,)
 
 
@@ -55,3 +58,10 @@ def mutSubtree(
         if len(codons := genome.grafted(node, subtree)) <= max_length:
             individual[:] = codons
     return (individual,)
+
+
+def _gap(chance: float) -> float:
+    """The failures before a success, from one draw."""
+    if not 0 < chance < 1:
+        return 0 if chance > 0 else math.inf
+    return random.expovariate(-math.log1p(-chance)) // 1
