@@ -90,7 +90,7 @@ def ablation():
             direct.changed(gradient_steps=25, population=20)
         ),
     }
-    return rows(conditions, 10)
+    return (row[:3] for row in rows(conditions, 10))
 
 
 if __name__ == "__main__":
@@ -98,4 +98,5 @@ if __name__ == "__main__":
     for part in (named, evolved, ablation):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             header = (part.__name__.capitalize(), "Solved", "Median generation", "Median seconds")
-            print_table(header, list(part()))
+            measured = list(part())
+            print_table(header[: len(measured[0])], measured)

@@ -34,7 +34,9 @@ def make_toolbox(evaluator: Evaluator) -> base.Toolbox:
     if settings.patience:
         shared["restart"] = partial(_has_stalled, patience=settings.patience)
     if settings.encoding == "substrate":
-        rates = {"cxpb": 1.0, "mutpb": 1.0, **settings.speciation}
+        # Evolving tasks gain from many parents to take genes from; fixed ones from few good CPPNs.
+        cxpb, survival = (1.0, 0.2) if genome.evolving else (0.5, 0.08)
+        rates = {"cxpb": cxpb, "mutpb": 1.0, "survival": survival, **settings.speciation}
         toolbox.register("evolve", eaSpeciated, **rates, **shared)
     else:
         cxpb = 0.2 if genome.evolving and not settings.gradient_steps else 0.0
