@@ -49,7 +49,8 @@ def plot_front(sizes: Sequence[float], scores: Sequence[float], size_name: str) 
     """The best score that each size reaches."""
     figure, (axes,) = panels(1, (6.4, 3.6))
     axes.step(sizes, scores, where="post", color=MAIN, marker="o")
-    axes.set(xlabel=size_name, ylabel="cross-validated score", xscale="log")
+    scale = "log" if max(sizes) > 30 * min(sizes) else "linear"
+    axes.set(xlabel=size_name, ylabel="cross-validated score", xscale=scale)
     axes.grid(alpha=0.2)
     return figure
 
