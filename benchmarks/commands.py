@@ -6,8 +6,11 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from common import COMMAND, best_seconds, one_core, print_table, run_command
 from sklearn.datasets import make_classification
+
+from deap_geaf.tracking import MLflowLogger
 
 DEMO = ("activations", "spirals", "--hidden-layers", 1)
 PAPER = ("behaviors", "--preset", "paper")
@@ -49,8 +52,15 @@ def ratios():
         return run_command(*PAPER, "--seeds", 30, "--no-tracking")[1]
 
     def pace(*options):
-        return run_command(*UNSOLVED, "--generations", 300, *options)[0]["seconds_per_generation"]
+        return run_command(*UNSOLVED, "--generations", 200, *options)[0]["seconds_per_generation"]
 
+    def spin(copies):
+        line = [sys.executable, "-c", "sum(i * i for i in range(30_000_000))"]
+        return best_seconds(
+            lambda: [p.wait() for p in [*map(subprocess.Popen, [line] * copies)]], 3
+        )
+
+    yield "Two cores against one, unrelated loops: the ceiling", f"{2 * spin(1) / spin(2):.2f}×"
     for name, measure in {
         "the activation search": search_seconds,
         "30 seeds": seeds_seconds,
@@ -58,7 +68,15 @@ def ratios():
         two = measure()
         with one_core():
             yield f"Two cores against one, {name}", f"{measure() / two:.2f}×"
-    yield "A tracked generation against an untracked one", f"{pace() / pace('--no-tracking'):.2f}×"
+    tracked, untracked = np.min([(pace(), pace("--no-tracking")) for _ in range(3)], axis=0)
+    yield "A `paper` generation, tracked against untracked", f"{tracked / untracked:.2f}×"
+    record = dict.fromkeys(map(str, range(24)), 0.5)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        MLflowLogger(tracking_uri=f"sqlite:///{folder}/mlflow.db") as logger,
+    ):
+        seconds = best_seconds(lambda: [logger.log_generation(n, **record) for n in range(200)])
+    yield "The logger's own share of that generation", f"{seconds / 200 / untracked:.1%}"
     starts = {"import deap_geaf": [sys.executable, "-c", "import deap_geaf"]}
     for name, line in (starts | {"deap-geaf --help": [COMMAND, "--help"]}).items():
         yield f"`{name}`", f"{best_seconds(partial(subprocess.check_output, line)):.2f} s"

@@ -39,7 +39,7 @@ def one_core():
 
 
 def run_command(*arguments, environment=None):
-    """A command's JSON, its seconds, and the peak megabytes of it and its children together."""
+    """A command's JSON, its seconds, and the peak megabytes of its processes' summed RSS."""
     with tempfile.TemporaryDirectory() as folder:
         started, peak = time.perf_counter(), [0]
         process = psutil.Popen(

@@ -1,5 +1,6 @@
 """Each interface, warm, as one size grows: ``python benchmarks/scaling.py``."""
 
+import resource
 import tempfile
 import time
 from functools import partial
@@ -75,13 +76,15 @@ def large_table():
     """The default search under a time limit, and prediction."""
     X, y = table(100_000, 100)
     model = GEAFClassifier(time_limit=15, random_state=0)
-    yield "Fit 100,000 × 100 with `time_limit=15`", best_seconds(partial(model.fit, X, y), 1)
+    yield "Fit 100,000 × 100 with `time_limit=15`, s", best_seconds(partial(model.fit, X, y), 1)
+    yield "Peak memory so far, GB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     X, started = np.tile(X.astype(np.float32), (10, 1)), time.perf_counter()
     model.predict(X)
-    yield "Predict 1,000,000 × 100", time.perf_counter() - started
+    yield "Predict 1,000,000 × 100, s", time.perf_counter() - started
 
 
 next(activation_doors(generations=0))  # loads the kernel
+print_table(("Estimator", "Measured"), [(name, f"{s:.1f}") for name, s in large_table()])
 report(
     ("Activations, seconds", "Toolbox", "`eaSimple`", "Estimator", "Command"),
     activation_doors,
@@ -96,4 +99,3 @@ report(
     behavior_doors,
     [{"tasks": 50}, {"inputs": 8}, {"population": 2000}, {"generations": 50}, {"depth": 10}],
 )
-print_table(("Estimator", "Seconds"), [(name, f"{s:.1f}") for name, s in large_table()])

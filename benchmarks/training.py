@@ -1,9 +1,12 @@
 """The native trainer beside Keras and JAX, on one core: ``python benchmarks/training.py``."""
 
+import os
+import subprocess
+import sys
 import time
 
 import numpy as np
-from common import best_seconds, one_core, print_machine, print_table
+from common import ROOT, best_seconds, one_core, print_machine, print_table
 
 from deap_geaf.activations.native.trainer import train
 from deap_geaf.activations.network import Network, Problem, Replicates
@@ -73,6 +76,17 @@ def jax_seconds(X, y, width, batch, epochs):
     return epochs * best_seconds(lambda: jax.block_until_ready(epoch(start)), 10, time.process_time)
 
 
+def without_avx512():
+    """One network, and each of 32 replicates, with a kernel compiled for AVX2."""
+    code = "from training import *; w = *workload(576, 8), 8, 4, 50; "
+    code += "print(native_seconds(*w), native_seconds(*w, replicates=32))"
+    environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+    line = [sys.executable, "-c", code]
+    seconds = subprocess.check_output(line, cwd=ROOT / "benchmarks", env=environment).split()
+    names = "AVX2, one network", "AVX2, each of 32 replicates"
+    return dict(zip(names, map(float, seconds), strict=True))
+
+
 def main():
     with one_core():
         paper = (*workload(576, 8), 8, 4, 50)
@@ -82,6 +96,7 @@ def main():
             "Keras with XLA": keras_seconds(*paper, jit_compile=True, steps_per_execution=144),
             "Native, one network": native_seconds(*paper),
             "Native, each of 32 replicates": native_seconds(*paper, replicates=32),
+            **without_avx512(),
         }
         rows = [(name, f"{s * 1e3:,.2f}", f"{keras / s:,.0f}×") for name, s in ways.items()]
         print_table(("8-8-8-8-8-1, 576 rows, batch 4, 50 epochs", "CPU ms", "Against Keras"), rows)

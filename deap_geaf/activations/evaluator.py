@@ -27,11 +27,22 @@ class _Scorer:
         score, steps, _ = self.protocol.assess(network, self.genome.members(network))
         shape, against = self.protocol.data.shape, self.genome.settings.against
         size = (getattr(network, against)(*shape),) if against else ()
-        work = network.work(*shape, self.protocol.replicates.train_rows.size)
-        return Scored((score, *size), {"training_steps": steps, "work": work})
+        return Scored((score, *size), {"training_steps": steps, "work": self.work(network)})
+
+    def work(self, network: Network) -> int:
+        return network.work(*self.protocol.data.shape, self.protocol.replicates.train_rows.size)
 
 
-class Evaluator(CachedEvaluator):
+class _Rung(CachedEvaluator):
+    def __init__(self, scorer: _Scorer, weights: tuple[float, ...], jobs: int | None) -> None:
+        super().__init__(scorer.genome.decode, scorer, weights, jobs=jobs)
+        self._work = scorer.work
+
+    def cost(self, phenotype: Network) -> float:
+        return self._work(phenotype)
+
+
+class Evaluator(_Rung):
     """A DEAP ``evaluate`` for codons. It trains each distinct network once, on all cores.
 
     A fitness depends on the network, the data and the seed alone.
@@ -56,15 +67,12 @@ class Evaluator(CachedEvaluator):
         self.protocol: CrossValidation | PaperProtocol = kind(data, self.rng("search"))
         self.genome = Genome(settings, data.shape, self.protocol.replicates.train_rows.size)
         weights = (1.0, -1.0) if settings.against else (1.0,)
-        super().__init__(
-            self.genome.decode, _Scorer(self.protocol, self.genome), weights, jobs=jobs
-        )
+        super().__init__(_Scorer(self.protocol, self.genome), weights, jobs)
         #: Cheaper evaluators, for the rungs of a race.
         self.rungs: list[CachedEvaluator] = []
         if kind is CrossValidation:
             cheap = CrossValidation(data, self.rng("search"), _FIRST_RUNG_EFFORT)
-            scorer = _Scorer(cheap, self.genome)
-            self.rungs.append(CachedEvaluator(self.genome.decode, scorer, weights, jobs=jobs))
+            self.rungs.append(_Rung(_Scorer(cheap, self.genome), weights, jobs))
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A random stream of its own for each stage of a search."""

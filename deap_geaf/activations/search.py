@@ -125,10 +125,9 @@ class _Deadline:
     def __call__(self, progress: Progress) -> str | None:
         evaluator, reserve = self._evaluator, 0.0
         if ranked := _networks(progress.halloffame, evaluator):
-            shape, rows = evaluator.data.shape, evaluator.protocol.replicates.train_rows.size
-            work = sum(network.work(*shape, rows) for network in entrants(ranked, evaluator))
+            work = sum(map(evaluator.cost, entrants(ranked, evaluator)))
             for network in ranked if evaluator.genome.settings.against else ranked[:1]:
                 final, count = plan(network, evaluator)
-                work += count * final.work(*shape, len(evaluator.data))
+                work += count * final.work(*evaluator.data.shape, len(evaluator.data))
             reserve = work * progress.seconds / evaluator.totals["work"]
         return Stop(seconds=max(self._seconds - reserve, 0))(progress)

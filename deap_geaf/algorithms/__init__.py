@@ -7,10 +7,10 @@ from deap_geaf.algorithms.elitist import eaElitist
 from deap_geaf.algorithms.loop import evolve
 from deap_geaf.algorithms.processes import map_in_processes
 from deap_geaf.algorithms.progress import Progress, fitness_summary, records_of
-from deap_geaf.algorithms.seeding import seeded
 from deap_geaf.algorithms.speciated import eaSpeciated
 from deap_geaf.algorithms.stopping import Interruption, Stop
 from deap_geaf.algorithms.strategies import Rung, eaMuLambda, selTruncation
+from deap_geaf.seeding import seeded
 
 __all__ = [
     "CachedEvaluator",

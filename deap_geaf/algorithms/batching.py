@@ -91,6 +91,7 @@ class CachedEvaluator:
         keys = [None if phenotype is None else repr(phenotype) for phenotype in phenotypes]
         cache = self._cache
         new = {k: p for k, p in zip(keys, phenotypes, strict=True) if k and k not in cache}
+        new = dict(sorted(new.items(), key=lambda item: -self.cost(item[1])))
         spread = spread or partial(map_in_threads, jobs=self.jobs)
         for key, result in zip(new, spread(self.score, list(new.values())), strict=True):
             values, counts = result if isinstance(result, Scored) else (result, {})
@@ -103,6 +104,10 @@ class CachedEvaluator:
         while len(cache) > self.cache_size:
             cache.popitem(last=False)
         return fitnesses
+
+    def cost(self, phenotype: Any) -> float:
+        """Override this to start the slowest first, so that no core waits for one at the end."""
+        return 0
 
     def describe(self, population: Sequence[Any]) -> dict[str, float]:
         """The share of distinct phenotypes, and the counts since the last call."""

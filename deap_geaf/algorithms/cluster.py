@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from deap_geaf.algorithms.batching import batched_map
-from deap_geaf.algorithms.seeding import preserving_random
 from deap_geaf.errors import InputError, import_extra
+from deap_geaf.seeding import preserving_random
 
 _TASKS_PER_THREAD = 4
 _REMEMBERED_FUNCTIONS = 8

@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import islice
+from queue import SimpleQueue
 from typing import Any
 
 from deap_geaf.algorithms.batching import thread_count
@@ -14,19 +16,39 @@ from deap_geaf.algorithms.batching import thread_count
 def map_in_processes(
     function: Callable[[Any], Any], items: Sequence[Any], jobs: int | None = None
 ) -> Generator[Any, None, None]:
-    """Yield results as they finish, in any order. With one job or one item it runs in this process.
+    """Yield results as they finish, in any order. This process is one of the ``jobs``.
 
-    Workers are spawned, because JAX hangs after a fork. Closing the iterator early ends them.
+    The others are spawned, because JAX hangs after a fork. Closing the iterator early ends them.
     """
-    jobs = min(thread_count(jobs), len(items))
-    if jobs <= 1:
+    others = min(thread_count(jobs), len(items)) - 1
+    if others < 1:
         yield from map(function, items)
         return
     context = multiprocessing.get_context("spawn")
     lifeline, holder = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(jobs, context, _serve, (lifeline,)) as pool, holder:
-        for future in as_completed([pool.submit(function, item) for item in items]):
-            yield future.result()
+    waiting = iter([*items])  # shared with the pool's thread; taking from it is atomic
+    finished: SimpleQueue[Future[Any]] = SimpleQueue()
+
+    def hand_out() -> None:
+        for item in islice(waiting, 1):
+            try:
+                pool.submit(function, item).add_done_callback(collect)
+            except RuntimeError as error:  # the pool has closed or broken
+                refused: Future[Any] = Future()
+                refused.set_exception(error)
+                finished.put(refused)
+
+    def collect(future: Future[Any]) -> None:
+        finished.put(future)
+        if not future.exception():
+            hand_out()
+
+    with ProcessPoolExecutor(others, context, _serve, (lifeline,)) as pool, holder:
+        for _ in range(others):
+            hand_out()
+        for _ in items:
+            own = [*islice(waiting, finished.empty())]
+            yield function(*own) if own else finished.get().result()
 
 
 def _serve(lifeline: Any) -> None:

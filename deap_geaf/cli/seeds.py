@@ -98,6 +98,6 @@ class Seed:
 
 def run_seed(seed: Seed) -> tuple[int, SeedOutcome]:
     """Run a seed without a display. A signal ends it after its present generation."""
-    interruption = Interruption()
+    interruption = Interruption(forward=True)
     with interruption if current_thread() is main_thread() else nullcontext():
         return seed.seed, seed.run((), interruption)

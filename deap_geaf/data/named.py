@@ -9,6 +9,7 @@ import pandas as pd
 
 from deap_geaf.data.tables import Schema, Table, read_table
 from deap_geaf.errors import InputError
+from deap_geaf.seeding import seeded
 from deap_geaf.storage import StrPath
 
 
@@ -28,7 +29,8 @@ def checkerboard(rows: int = 1600, seed: int = 0) -> pd.DataFrame:
 
 
 def _bundled(name: str) -> pd.DataFrame:
-    from sklearn import datasets
+    with seeded(0):  # importing scikit-learn draws from `random`
+        from sklearn import datasets
 
     return getattr(datasets, f"load_{name}")(as_frame=True).frame
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from deap_geaf.data.encoding import category, encode_inputs
 from deap_geaf.errors import InputError
+from deap_geaf.seeding import seeded
 
 MAX_CATEGORIES = 64
 _LIMIT = 4.0
@@ -35,8 +36,9 @@ class Preprocessor:
     @classmethod
     def fit(cls, X: Any, *, scale: bool = True) -> Self:
         """Learn from training rows: an array or a DataFrame, with text and missing values."""
-        from sklearn.impute import SimpleImputer
-        from sklearn.preprocessing import OneHotEncoder, StandardScaler
+        with seeded(0):  # importing scikit-learn draws from `random`
+            from sklearn.impute import SimpleImputer
+            from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
         frame = as_frame(X)
         is_text = [_is_text(column) for _, column in frame.items()]
