@@ -26,8 +26,9 @@ def test_a_worker_s_error_or_death_reaches_the_caller():
 
 
 def test_this_process_works_too_and_closing_ends_the_others():
+    before = {*multiprocessing.active_children()}
     with closing(map_in_processes(time.sleep, [600, 0], 2)) as results:
         assert next(results) is None
-    assert not multiprocessing.active_children()
+    assert {*multiprocessing.active_children()} <= before
     pids = map_in_processes(eval, ["__import__('os').getpid()"] * 2, 2)
     assert len({*pids} - {os.getpid()}) == 1

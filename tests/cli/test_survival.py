@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import signal
 import subprocess
 import time
@@ -15,6 +14,7 @@ import pytest
 from deap_geaf.data.named import spirals
 from deap_geaf.storage import read_archive
 from tests.helpers import (
+    BIN,
     command,
     free_port,
     history,
@@ -74,10 +74,8 @@ def test_a_folder_is_guarded_and_takes_a_larger_budget():
     earlier = outcome("out")
     assert "deap-geaf resume" in refusal(*line, "--out", "out")
 
-    def full_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
-    done = command("resume", "out", "--generations", 4, preexec_fn=full_disk)
+    full_disk = ["sh", "-c", 'ulimit -f 8; "$0" resume out --generations 4', BIN / "deap-geaf"]
+    done = subprocess.run(full_disk, capture_output=True, text=True)
     assert done.stderr == "Error: out/checkpoint.npz: File too large\n"
     assert outcome("out") == earlier
 
