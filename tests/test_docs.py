@@ -23,7 +23,7 @@ def test_a_page_s_code_runs_as_one_script(page):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("module", ["ge.grammar", "expressions.parser"])
+@pytest.mark.parametrize("module", ["ge.grammar", "expressions.parser", "expressions.latex"])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(import_module(f"deap_geaf.{module}"))
     assert attempted > failed == 0

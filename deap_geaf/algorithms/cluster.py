@@ -1,8 +1,12 @@
 """A ``toolbox.map`` over a Dask cluster."""
 
+import random
+import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from importlib.util import module_from_spec
 from typing import Any, Self
 
 from deap_geaf.algorithms.batching import batched_map
@@ -13,6 +17,7 @@ _TASKS_PER_THREAD = 4
 _REMEMBERED_FUNCTIONS = 8
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_A_WORKER = 30
+_DASK_PACKAGES = ("dask", "distributed", "tornado")
 
 
 class DaskMap:
@@ -92,5 +97,19 @@ def _unpack(packed: bytes) -> Any:
 
 
 def _map_chunk(function: Callable[[Any], Any], packed: bytes) -> bytes:
-    # Packed too: Dask sizes a list by drawing from `random`, which the next task may be using.
+    _give_dask_its_own_random()
     return _pack([function(item) for item in _unpack(packed)])
+
+
+@cache
+def _give_dask_its_own_random() -> None:
+    """A worker's event loop draws from ``random`` at any moment, and would derail a seeded run."""
+    twin = module_from_spec(random.__spec__)
+    assert random.__spec__.loader is not None
+    random.__spec__.loader.exec_module(twin)
+    for name, module in list(sys.modules.items()):
+        names = vars(module) if name.partition(".")[0] in _DASK_PACKAGES else {}
+        if names.get("random") is random:
+            names["random"] = twin
+        if names.get("randint") is random.randint:
+            names["randint"] = twin.randint

@@ -1,5 +1,7 @@
 import math
 import multiprocessing
+import random
+import time
 from functools import partial
 
 import pytest
@@ -72,3 +74,15 @@ def test_dask_gives_the_same_run_and_sends_the_function_once():
         client.submit = lambda f, *a, **k: (sent.append(f.__name__), submit(f, *a, **k))[1]
         assert run_with(DaskMap(client), Counted()) == run_with(map, count_ones)
     assert sent.count("_unpack") == 1
+
+
+def test_nothing_in_a_dask_worker_draws_from_a_run_s_random():
+    from distributed import Client
+
+    def undisturbed(_):
+        state = random.getstate()
+        time.sleep(0.4)
+        return random.getstate() == state
+
+    with Client(n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0") as client:
+        assert list(DaskMap(client).each(undisturbed, range(6))) == [True] * 6

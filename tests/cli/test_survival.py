@@ -104,6 +104,10 @@ def test_a_cluster_gives_the_local_result_although_a_worker_is_killed(job):
             wait_until(lambda: logged("spread") > 10)
             victim.kill()
             assert process.wait(120) == 0
+        if job == "behaviors":
+            report(*line, "--seeds", 2, "--scheduler", address, "--out", "seeds", "--no-tracking")
+            model = np.load("seeds/seed-0/model.npz")
+            assert {name: array.tobytes() for name, array in model.items()} == outcome("local")[1]
     assert outcome("spread") == outcome("local")
 
 
