@@ -47,7 +47,7 @@ def logged(folder):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job):
-    line = (*JOBS[job], "--generations", 150)
+    line = (*JOBS[job], "--generations", 400)
     report(*line, "--out", "whole", "--no-tracking")
 
     with started("deap-geaf", *line, "--out", "broken") as process:
@@ -58,12 +58,12 @@ def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job):
         process.send_signal(random.choice([signal.SIGINT, signal.SIGTERM]))
         so_far = json.loads(process.communicate()[0])
     assert process.returncode > 128
-    assert len(outcome("broken")[0]) < 151
+    assert len(outcome("broken")[0]) < 401
 
     run_id = report("resume", "broken")["run_id"]
     assert outcome("broken") == outcome("whole")
     assert (run_id, store().get_run(run_id).info.status) == (so_far["run_id"], "FINISHED")
-    assert [step for step, _ in history(run_id, "fitness_best")] == [*range(151)]
+    assert [step for step, _ in history(run_id, "fitness_best")] == [*range(401)]
 
 
 def test_a_folder_is_guarded_and_takes_a_larger_budget():
