@@ -1,7 +1,7 @@
 """The state of a run, as callbacks and stopping rules see it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,7 +40,7 @@ class Progress:
     def add(self, record: dict[str, Any]) -> None:
         """Append a generation's record."""
         self.history.append(record)
-        self.logbook.record(**record)
+        append_record(self.logbook, record)
         self.evaluations += record["nevals"]
         self.seconds += record["seconds"]
 
@@ -76,11 +76,43 @@ def fitness_summary(population: Sequence[Any]) -> dict[str, float]:
     return summary
 
 
+class _Row(dict[str, Any]):
+    """A logbook's row, which knows the fields that were copied into it from the row above."""
+
+    def __init__(self, own: Mapping[str, Any], above: Mapping[str, Any]) -> None:
+        super().__init__(own)
+        self.copied = [name for name in above if name not in own]
+        self.update({name: above[name] for name in self.copied})
+
+
+def append_record(logbook: Any, record: Mapping[str, Any]) -> None:
+    """``logbook.record(**record)``, for fields of any name.
+
+    DEAP copies a record's plain fields into each chapter, over those of the same name. Here the
+    chapter's own stay, so a task may be called ``gen``.
+    """
+    _append(logbook, record, {})
+
+
+def _append(logbook: Any, record: Mapping[str, Any], above: Mapping[str, Any]) -> None:
+    chapters = {name: value for name, value in record.items() if isinstance(value, dict)}
+    row = _Row({name: value for name, value in record.items() if name not in chapters}, above)
+    for name, chapter in chapters.items():
+        _append(logbook.chapters[name], chapter, row)
+    logbook.append(row if above else dict(row))
+
+
 def records_of(logbook: Any) -> list[dict[str, Any]]:
     """A DEAP logbook's records, with its chapters as nested dictionaries."""
-    records = [dict(record) for record in logbook]
+    return _records(logbook, [{}] * len(logbook))
+
+
+def _records(logbook: Any, rows_above: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    records = []
+    for row, above in zip(logbook, rows_above, strict=False):
+        copied: Collection[str] = row.copied if isinstance(row, _Row) else above
+        records.append({name: value for name, value in row.items() if name not in copied})
     for name, chapter in logbook.chapters.items():
-        for record, outer, own in zip(records, logbook, records_of(chapter), strict=False):
-            # DEAP copies the record's own fields into each chapter.
-            record[name] = {key: value for key, value in own.items() if key not in outer}
+        for record, own in zip(records, _records(chapter, logbook), strict=False):
+            record[name] = own
     return records

@@ -12,6 +12,7 @@ from deap import tools
 from deap_geaf import behaviors
 from deap_geaf.algorithms import Checkpoint, DaskMap, Interruption, records_of
 from deap_geaf.algorithms.loop import Callback
+from deap_geaf.algorithms.progress import append_record
 from deap_geaf.loading import MODEL_FILE, load
 from deap_geaf.storage import Archive, read_archive, write_archive
 
@@ -38,7 +39,7 @@ class SeedOutcome:
     def logbook(self) -> tools.Logbook:
         logbook = tools.Logbook()
         for record in self.history:
-            logbook.record(**record)
+            append_record(logbook, record)
         return logbook
 
 

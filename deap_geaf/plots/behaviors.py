@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from deap_geaf.algorithms import records_of
 from deap_geaf.behaviors import Model, Task
 from deap_geaf.behaviors.drawn import TRAITS
 from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
@@ -42,10 +43,10 @@ def explain(model: Model, tasks: Sequence[Task], logbook: Any) -> dict[str, Figu
 
 def plot_accuracy(logbook: Any) -> Figure:
     """The best individual's score on each task, in each generation."""
-    chapter = logbook.chapters["accuracy"]
-    names = [name for name in chapter[0] if name not in logbook[0]]
+    rows = [record["accuracy"] for record in records_of(logbook)]
+    names = list(rows[-1])
     figure, (axes,) = panels(1, (6.4, 1.3 + 0.3 * len(names)))
-    scores = np.array([chapter.select(name) for name in names], float)
+    scores = np.array([[row.get(name) for name in names] for row in rows], float).T
     image = axes.imshow(scores, aspect="auto", interpolation="nearest", vmax=1, cmap="viridis")
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.set_xlabel("generation")

@@ -58,11 +58,12 @@ def plot_front(sizes: Sequence[float], scores: Sequence[float], size_name: str) 
 def plot_means(runs: Mapping[str, np.ndarray], label: str) -> Figure:
     """For each name, the mean over seeds of an array of (seeds, generations)."""
     figure, (axes,) = panels(1, (6.4, 3.6))
-    for (name, values), style in zip(
-        runs.items(), cycle(("-", "-", "-", "--", "--")), strict=False
-    ):
-        axes.plot(values.mean(axis=0), style, label=name)
+    for values, style in zip(runs.values(), cycle(("-", "-", "-", "--", "--")), strict=False):
+        axes.plot(values.mean(axis=0), style)
     axes.set(xlabel="generation", ylabel=label)
     axes.grid(alpha=0.2)
-    axes.legend(frameon=False)
+    # Set afterwards, since a legend hides a label that starts with "_", and reads "$" as maths.
+    legend = axes.legend(axes.lines, [""] * len(runs), frameon=False)
+    for text, name in zip(legend.get_texts(), runs, strict=True):
+        text.set(text=name, parse_math=False)
     return figure

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from deap import algorithms, tools
 
-from deap_geaf.algorithms import Interruption, Rung, Stop, eaElitist, eaMuLambda
+from deap_geaf.algorithms import Interruption, Rung, Stop, eaElitist, eaMuLambda, records_of
 from deap_geaf.fitness import has_failed
 from tests.algorithms.onemax import count_ones, make
 
@@ -50,6 +50,15 @@ def test_a_run_in_which_all_fail_goes_on_and_prints(capsys):
     _, logbook = eaElitist(*make(lambda _: (math.inf,)), 1, 1, 2, stats)
     assert logbook.select("invalid") == [1, 1, 1]
     assert "nevals" in capsys.readouterr().out
+
+
+def test_a_chapter_s_own_fields_win_over_those_that_deap_copies_into_it():
+    population, toolbox = make()
+    scores = {"gen": 0.5, "self": 1, "nevals": 20, "inner": {"gen": 7}}
+    toolbox.register("describe", lambda _: {"scores": scores, "other": {"self": 2}, "self": 3})
+    _, logbook = run(population, toolbox, 2)
+    assert [record["scores"] for record in records_of(logbook)] == [scores] * 3
+    assert logbook.chapters["other"].select("gen", "self") == ([0, 1, 2], [2, 2, 2])
 
 
 def test_stopping_rules():
