@@ -15,6 +15,10 @@ from rich.table import Table
 from deap_geaf.algorithms import DaskMap, Interruption
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.tracking import MLflowLogger
+from deap_geaf.tracking.journal import refuse_link
+
+# What a command writes into. In a folder from someone else, these could be links to anywhere.
+_SUBFOLDERS = ("history", "seed-*", "outcomes")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -39,11 +43,16 @@ class Session:
         self, workspace: Workspace, run_name: str, params: Mapping[str, Any], graceful: bool = True
     ) -> None:
         self._workspace, self._graceful = workspace, graceful
+        for pattern in _SUBFOLDERS:
+            for path in workspace.directory.glob(pattern):
+                refuse_link(path)
         self.interruption = Interruption(forward=True)
         self.cluster: DaskMap | None = None
         self.logger: MLflowLogger | None = None
         if workspace.options.tracking:
             history = Workspace.history_in(workspace.directory)
+            if hasattr(workspace.options, "time_limit"):
+                params = {**params, "time_limit": workspace.options.time_limit}
             self.logger = MLflowLogger(run_name=run_name, params=params, directory=history)
         errors = console(stderr=True)
         self._bar = bars.Progress(

@@ -90,7 +90,7 @@ class Study:
             for seed, outcome in zip(self.seeds, outcomes, strict=True):
                 with condition.child(f"seed {seed}", {"condition": name, "seed": seed}) as run:
                     for gen, record in enumerate(outcome.get("history", ())):
-                        run.log_generation(**{"gen": gen, **record})
+                        run.log_record({"gen": gen, **record})
                     run.log_metrics({"final": {k: v for k, v in outcome.items() if k != "history"}})
             numeric = [
                 key

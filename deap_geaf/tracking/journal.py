@@ -3,11 +3,9 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from deap_geaf.storage import replacing
-
-Event = dict[str, Any]
+from deap_geaf.errors import InputError
+from deap_geaf.tracking.events import Event, is_sound
 
 
 @dataclass
@@ -16,16 +14,37 @@ class EarlierRun:
 
     key: str
     last_generation: int = -1
-    param_names: set[str] = field(default_factory=set)
-    result_steps: dict[str, int] = field(default_factory=dict)
+    #: Each result's latest step and value.
+    results: dict[str, tuple[int, float]] = field(default_factory=dict)
+
+    def unlogged(self, results: dict[str, float], step: int) -> dict[str, float]:
+        """The results that are news. Timing the same work again gives none."""
+        new = {name: x for name, x in results.items() if self.results.get(name) != (step, x)}
+        at_this_step = [name for name, (at, _) in self.results.items() if at == step]
+        only_timings = all("seconds" in name and name in at_this_step for name in new)
+        return {} if only_timings else new
 
 
 class Journal:
-    """Appended to by one process while another reads it."""
+    """Appended to by one process while another reads it. It may come from someone else."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self.destination_file = directory / "destination.json"
+        self.lock_file = directory / "upload.lock"
+        #: Whether reading has passed over an event that was not sound.
+        self.has_unsound_events = False
         self._path = directory / "journal.jsonl"
+
+    def check(self) -> None:
+        """Refuse a folder whose files would lead out of it."""
+        for path in (self._path, self.destination_file, self.lock_file):
+            refuse_link(path)
+        events = self.read()[0] if self.exists() else []
+        for folder in {self.artifacts(event["run"]) for event in events}:
+            refuse_link(folder)
+            for path in folder.rglob("*"):
+                refuse_link(path)
 
     def exists(self) -> bool:
         return self._path.exists()
@@ -40,7 +59,7 @@ class Journal:
             file.write(f"\n{json.dumps(event)}\n")
 
     def read(self, offset: int = 0) -> tuple[list[Event], int]:
-        """The whole events after a byte offset, and the offset to read on from."""
+        """The whole, sound events after a byte offset, and the offset to read on from."""
         events = []
         with self._path.open("rb") as file:
             file.seek(offset)
@@ -49,9 +68,13 @@ class Journal:
                     break
                 offset += len(line)
                 try:
-                    events.append(json.loads(line))
-                except ValueError:
+                    event = json.loads(line)
+                except (ValueError, RecursionError):
                     continue
+                if is_sound(event):
+                    events.append(event)
+                else:
+                    self.has_unsound_events = True
         return events, offset
 
     def earlier_runs(self) -> dict[tuple[str | None, str], EarlierRun]:
@@ -60,26 +83,22 @@ class Journal:
         by_name = {}
         for event in self.read()[0]:
             run = by_key.setdefault(event["run"], EarlierRun(event["run"]))
-            run.param_names.update(event.get("params", ()))
             if "name" in event:
-                by_name[event["parent"] if event["nested"] else None, event["name"]] = run
-            elif event.get("generation"):
+                by_name[event["parent"] if event["nested"] else None, str(event["name"])] = run
+            elif "metrics" in event and event.get("generation"):
                 run.last_generation = max(run.last_generation, event["step"])
             elif "metrics" in event:
-                run.result_steps |= dict.fromkeys(event["metrics"], event["step"])
+                run.results |= {name: (event["step"], x) for name, x in event["metrics"].items()}
         return by_name
-
-    def destination(self, tracking_uri: str | None) -> tuple[str | None, Path]:
-        """The URI, and the folder that a relative one starts from: as given, else as last time."""
-        record = self.directory / "destination.json"
-        uri, folder = json.loads(record.read_bytes()) if record.exists() else (None, None)
-        if folder and tracking_uri in (None, uri) and Path(folder).is_dir():
-            return uri, Path(folder)
-        if not tracking_uri or not {"@", "?"} & {*tracking_uri}:  # never store credentials
-            with replacing(record) as file:
-                file.write(json.dumps([tracking_uri, str(Path.cwd())]).encode())
-        return tracking_uri, Path.cwd()
 
     def artifacts(self, run: str) -> Path:
         """The folder of a run's files."""
         return self.directory / run
+
+
+def refuse_link(path: Path) -> None:
+    """Refuse a symbolic link, a device or a pipe: each gives access to something elsewhere."""
+    if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
+        raise InputError(
+            f"{path} is a link or a device; a run's folder must hold the files themselves"
+        )

@@ -8,7 +8,9 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from deap_geaf.tracking.destination import choose_destination
 from deap_geaf.tracking.journal import Journal
 
 _log = logging.getLogger("deap_geaf")
@@ -18,6 +20,7 @@ _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "4",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # saves a request for each run
 }
 
 
@@ -26,25 +29,15 @@ class Link:
 
     def __init__(self, journal: Journal, tracking_uri: str | None) -> None:
         self._journal = journal
-        self._run_ids: dict[str, str] = {}
+        #: The name of the runs' experiment, once MLflow has them.
+        self.experiment: str | None = None
+        #: Whether a part of the history was not logged, and will not be by trying again.
+        self.left_out = False
+        self._run_ids: dict[str, str | None] = {}
+        self._notices: set[str] = set()
         self._news = threading.Condition()
         self._warned = self._ended = False
-        imports = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-        environment = _DEFAULTS | dict(os.environ) | {"PYTHONPATH": imports}
-        tracking_uri, folder = journal.destination(tracking_uri or os.getenv("MLFLOW_TRACKING_URI"))
-        if tracking_uri:
-            environment["MLFLOW_TRACKING_URI"] = tracking_uri
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "deap_geaf.tracking.uploader", journal.directory],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=folder,
-            env=environment,
-            start_new_session=True,  # Ctrl-C is for the run, which then closes this in order
-        )
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
+        self._start(tracking_uri)
 
     def run_id(self, key: str) -> str | None:
         """A run's MLflow id, once it exists; None if MLflow cannot be reached."""
@@ -76,17 +69,49 @@ class Link:
             self._warned = True
             self._news.notify_all()
 
+    def _start(self, tracking_uri: str | None) -> None:
+        imports = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        environment = _DEFAULTS | dict(os.environ) | {"PYTHONPATH": imports}
+        tracking_uri, folder = choose_destination(self._journal, tracking_uri)
+        if tracking_uri:
+            environment["MLFLOW_TRACKING_URI"] = tracking_uri
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "deap_geaf.tracking.uploader", self._journal.directory],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=folder,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is for the run, which then closes this in order
+        )
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
     def _listen(self) -> None:
         assert self._process.stdout is not None
         with self._process.stdout as lines:
             for line in lines:
-                message = json.loads(line) if line.startswith((b'{"run"', b'{"error"')) else {}
-                if "error" in message:
-                    self.warn(message["error"])
-                elif message:
-                    with self._news:
-                        self._run_ids[message["run"]] = message["id"]
-                        self._news.notify_all()
+                if line.startswith(b'{"kind"'):  # MLflow and its plug-ins print here too
+                    self._receive(json.loads(line))
         with self._news:
             self._ended = True
             self._news.notify_all()
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        if message["kind"] == "run":
+            with self._news:
+                self._run_ids[message["key"]] = message["id"]
+                self.experiment = self.experiment or message["experiment"]
+                self._news.notify_all()
+        elif message["kind"] == "error":
+            self.warn(message["text"])
+        elif message["kind"] == "notice" and message["text"] not in self._notices:
+            self._notices.add(message["text"])
+            _log.warning("%s", message["text"])
+        elif message["kind"] == "left_out" and not self.left_out:
+            self.left_out = True
+            _log.warning(
+                "A part of the history is not logged (%s). All of it stays in %s.",
+                message["text"],
+                self._journal.directory,
+            )

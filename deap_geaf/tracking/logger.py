@@ -1,7 +1,6 @@
 """The callback that logs a run to MLflow."""
 
 import copy
-import os
 import platform
 import shutil
 import sys
@@ -18,9 +17,12 @@ from deap_geaf import __version__
 from deap_geaf.algorithms import Progress, fitness_summary, records_of
 from deap_geaf.errors import InputError
 from deap_geaf.storage import StrPath
-from deap_geaf.tracking.journal import EarlierRun, Journal
+from deap_geaf.tracking import trust
+from deap_geaf.tracking.context import active_run_id, chosen_uri, take_placement
+from deap_geaf.tracking.events import DEFAULT_EXPERIMENT, is_inner_path
+from deap_geaf.tracking.journal import EarlierRun, Journal, refuse_link
 from deap_geaf.tracking.link import Link
-from deap_geaf.tracking.values import as_metrics, as_params
+from deap_geaf.tracking.values import as_metrics, as_params, as_tags
 
 _LIBRARIES = ("deap", "neat-python", "numpy", "numba", "jax", "scikit-learn", "mlflow")
 
@@ -28,11 +30,12 @@ _LIBRARIES = ("deap", "neat-python", "numpy", "numba", "jax", "scikit-learn", "m
 class MLflowLogger:
     """One MLflow run, open inside ``with``. Pass it to an algorithm as a callback.
 
-    It logs to ``tracking_uri``, else where MLflow itself would, and nests inside an active
-    MLflow run. If MLflow fails, it warns once and keeps the history on disk for ``upload``.
+    It logs to ``tracking_uri``, else where MLflow itself would. It nests inside an active MLflow
+    run, and takes over the run that ``MLFLOW_RUN_ID`` names. If MLflow fails, it warns once and
+    keeps the history on disk for ``upload``.
 
     Args:
-        experiment: The experiment's name; by default ``MLFLOW_EXPERIMENT_NAME`` or ``deap_geaf``.
+        experiment: The experiment's name; by default the one set in MLflow, else ``deap_geaf``.
         run_name: The run's name; by default the script's.
         params: Settings to record, possibly nested.
         tags: Tags for the run.
@@ -47,11 +50,11 @@ class MLflowLogger:
         run_name: str | None = None,
         *,
         params: Mapping[str, Any] | None = None,
-        tags: Mapping[str, str] | None = None,
+        tags: Mapping[str, Any] | None = None,
         directory: StrPath | None = None,
         tracking_uri: str | None = None,
     ) -> None:
-        self.experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME", "deap_geaf")
+        self._experiment = experiment
         self.run_name = run_name or Path(sys.argv[0]).stem or "run"
         self._params, self._tags = dict(params or {}), dict(tags or {})
         self._directory, self._tracking_uri = directory, tracking_uri
@@ -59,37 +62,45 @@ class MLflowLogger:
         self._key = ""
 
     def __enter__(self) -> Self:
-        parent = self._parent._key if self._parent else self._open_journal()
-        place = (parent if self._parent else None, self.run_name)
-        self._earlier = self._earlier_runs.get(place) or EarlierRun(uuid4().hex)
+        if not self._parent:
+            self._open_journal()
+        parent = self._parent._key if self._parent else None
+        earlier = self._earlier_runs.get((parent, str(self.run_name)))
+        self._earlier = earlier or EarlierRun(uuid4().hex)
         self._key, self._gen = self._earlier.key, max(self._earlier.last_generation, 0)
         self._root: str = self._parent._root if self._parent else self._key
-        self._param_names = set(self._earlier.param_names)
-        self._write(
-            status="RUNNING",
-            experiment=self.experiment,
-            name=self.run_name,
-            parent=parent,
-            root=self._root,
-            nested=self._parent is not None,
-            tags={"mlflow.source.name": Path(sys.argv[0]).name, **self._tags},
-        )
-        self.log_params(self._params | ({} if self._parent else {"version": _versions()}))
+        place: dict[str, Any] = {"parent": parent, "nested": self._parent is not None}
+        if not self._parent and not earlier:  # a resumed run stays where it began
+            place["parent"] = active_run_id()
+            place |= take_placement(self._key, self._experiment, self._tracking_uri)
+        tags = as_tags({"mlflow.source.name": Path(sys.argv[0]).name, **self._tags})
+        self._write(status="RUNNING", name=str(self.run_name), root=self._root, tags=tags, **place)
+        self.log_params(self._params)
+        if not self._parent:
+            self.log_params({"version": _versions()})
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         interrupted = kind is not None and not issubclass(kind, Exception)
         self._write(status="KILLED" if interrupted else "FAILED" if kind else "FINISHED")
-        if not self._parent and self._link.close() and self._directory is None:
+        if self._parent:
+            return
+        if self._link.close() and not self._link.left_out and self._directory is None:
             shutil.rmtree(self._journal.directory, ignore_errors=True)
 
     def __call__(self, progress: Progress) -> None:
-        self.log_generation(**progress.record)
+        self.log_record(progress.record)
 
     @property
     def run_id(self) -> str | None:
         """MLflow's id of the run, or None if MLflow cannot be reached. May wait a few seconds."""
         return self._link.run_id(self._key) if self._key else None
+
+    @property
+    def experiment(self) -> str:
+        """The name of the run's experiment. Until MLflow has the run, the name asked for."""
+        known = self._link.experiment if self._key else None
+        return known or self._experiment or DEFAULT_EXPERIMENT
 
     def child(self, run_name: str, params: Mapping[str, Any] | None = None) -> "MLflowLogger":
         """A logger for a run nested in this one. It shares this one's uploader, so it is cheap."""
@@ -97,33 +108,33 @@ class MLflowLogger:
         child.run_name, child._params, child._parent = run_name, dict(params or {}), self
         return child
 
-    def log_generation(self, gen: int, population: Sequence[Any] = (), **record: Any) -> None:
+    def log_generation(self, /, gen: int, population: Sequence[Any] = (), **record: Any) -> None:
         """Log one generation of a hand-written loop: its fitness summary and any other numbers."""
-        self._gen = int(gen)
-        if gen > self._earlier.last_generation:
-            metrics = as_metrics(fitness_summary(population) | record)
+        self.log_record({"gen": gen, **fitness_summary(population), **record})
+
+    def log_record(self, record: Mapping[str, Any]) -> None:
+        """Log a generation's numbers, possibly nested and of any name. ``gen`` is their step."""
+        self._gen = int(record["gen"])
+        if self._gen > self._earlier.last_generation:
+            metrics = as_metrics({name: value for name, value in record.items() if name != "gen"})
             self._write(metrics=metrics, step=self._gen, generation=True)
 
     def log_logbook(self, logbook: Any) -> None:
         """Log a finished DEAP ``Logbook``, such as ``eaSimple``'s, with its chapters."""
         for index, record in enumerate(records_of(logbook)):
-            self.log_generation(record.pop("gen", index), **record)
+            self.log_record({"gen": index, **record})
 
     def log_metrics(self, metrics: Mapping[str, Any]) -> None:
         """Log results, possibly nested, at the step of the latest generation."""
-        earlier = self._earlier.result_steps
-        new = {k: v for k, v in as_metrics(metrics).items() if earlier.get(k) != self._gen}
-        self._write(metrics=new, step=self._gen)
+        self._write(metrics=self._earlier.unlogged(as_metrics(metrics), self._gen), step=self._gen)
 
     def set_tags(self, tags: Mapping[str, Any]) -> None:
         """Record text that, unlike a setting, may change."""
-        self._write(tags=as_params(tags))
+        self._write(tags=as_tags(tags))
 
     def log_params(self, params: Mapping[str, Any]) -> None:
-        """Record settings. As in MLflow, a name keeps its first value."""
-        new = {k: v for k, v in as_params(params).items() if k not in self._param_names}
-        self._param_names.update(new)
-        self._write(params=new)
+        """Record settings. MLflow keeps a name's first value, so a later one becomes a tag."""
+        self._write(params=as_params(params))
 
     def log_text(self, text: str, name: str) -> None:
         """Store text as the artifact ``name``."""
@@ -148,25 +159,24 @@ class MLflowLogger:
 
         For this package's models, call ``serving.log_model``.
         """
-        self.log_artifact(path)
-        self._write(model={"file": Path(path).name, "loader": loader, "signature": signature})
+        self.log_artifact(path, Path(path).name)
+        if not trust.is_our_loader(loader):
+            trust.remember("loader", loader)
+        model = {"file": Path(path).name, "loader": loader, "signature": dict(signature)}
+        self._write(model=model, step=self._gen)
 
-    def _open_journal(self) -> str | None:
-        """Start the uploader, and return the id of the caller's active MLflow run."""
+    def _open_journal(self) -> None:
+        """Read what the journal already holds, and start the uploader."""
         directory = Path(self._directory or tempfile.mkdtemp(prefix="deap_geaf-")).resolve()
         self._journal = Journal(directory)
+        self._journal.check()
         self._journal.create()
         self._earlier_runs = self._journal.earlier_runs()
-        mlflow = None if self._tracking_uri else sys.modules.get("mlflow")
-        self._link = Link(
-            self._journal, mlflow.get_tracking_uri() if mlflow else self._tracking_uri
-        )
-        active = mlflow.active_run() if mlflow else None
-        return active.info.run_id if active else None
+        self._link = Link(self._journal, self._tracking_uri or chosen_uri())
 
     def _log_file(self, name: str, write: Callable[[Path], object]) -> None:
         self._check_open()
-        if Path(name).is_absolute() or ".." in Path(name).parts:
+        if not is_inner_path(name):
             raise InputError(f"an artifact's name must be a relative path, not {name!r}")
         path = self._journal.artifacts(self._key) / name
         try:
@@ -190,14 +200,17 @@ class MLflowLogger:
 
 
 def upload(directory: StrPath, tracking_uri: str | None = None) -> bool:
-    """Log a history that was kept on disk, and say whether all of it arrived.
+    """Log a history that was kept on disk, and say whether that is done.
 
-    Whatever MLflow already has of it is not logged twice.
+    Whatever MLflow already has of it is not logged twice. What it can never take is left out,
+    with a warning.
     """
+    refuse_link(Path(directory))
     journal = Journal(Path(directory).resolve())
+    journal.check()
     if not journal.exists():
         raise InputError(f"{directory} holds no tracking history")
-    return Link(journal, tracking_uri).close()
+    return Link(journal, tracking_uri or chosen_uri()).close()
 
 
 def _versions() -> dict[str, str]:
