@@ -52,7 +52,8 @@ def evolve(
     Each record of the logbook has ``gen``, ``nevals``, ``evaluations`` (their running total),
     ``invalid`` (the share of ``nevals`` that failed), ``seconds``, the ``fitness_summary``, your
     ``stats``, and whatever ``describe(population)`` returns, where the toolbox or the step has
-    one. Statistics and the hall of fame see only individuals that have not failed.
+    one. A statistic with the name of one of those is recorded as ``stats_NAME``. Statistics and
+    the hall of fame see only individuals that have not failed.
 
     Args:
         population: Individuals with a DEAP fitness.
@@ -139,9 +140,18 @@ def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: boo
     for source in (step, toolbox):
         if hasattr(source, "describe"):
             record |= source.describe(population)
+    statistics: dict[str, Any] = {}
     if stats and sound:
-        record |= stats.compile(sound)
+        statistics = stats.compile(sound)
     elif isinstance(stats, tools.MultiStatistics):
-        record |= {name: {} for name in stats}  # chapters must keep step with the logbook
+        statistics = {name: {} for name in stats}  # chapters must keep step with the logbook
+    ours = {*record, "seconds", "restarted"}
+    for name, value in statistics.items():
+        field = name
+        while field in ours or (field != name and field in statistics):
+            field = f"stats_{field}"
+        record[field] = value
+        if field not in progress.logbook.header:
+            progress.logbook.header.append(field)
     progress.add(record | {"seconds": time.perf_counter() - started})
     progress.note_best()

@@ -61,6 +61,17 @@ def test_a_chapter_s_own_fields_win_over_those_that_deap_copies_into_it():
     assert logbook.chapters["other"].select("gen", "self") == ([0, 1, 2], [2, 2, 2])
 
 
+def test_a_statistic_never_takes_the_place_of_one_of_the_loop_s_fields():
+    stats = tools.Statistics()
+    for name in ("gen", "seconds", "stats_gen", "own"):
+        stats.register(name, lambda _, name=name: name)
+    _, logbook = run(*make(), 2, stats=stats)
+    assert logbook.select("gen") == [0, 1, 2]
+    fields = ("stats_stats_gen", "stats_seconds", "stats_gen", "own")
+    assert [logbook[2][field] for field in fields] == stats.fields
+    assert set(fields) <= set(logbook.header)
+
+
 def test_stopping_rules():
     _, logbook = run(*make(lambda _: (1,)), stop=Stop(stagnation=4))
     assert (len(logbook), logbook.stopped_by) == (5, "stagnation")
