@@ -18,23 +18,18 @@ def log_model(logger: MLflowLogger, path: StrPath) -> None:
     """Log a saved model as the run's MLflow model, ``runs:/RUN_ID/model``, with a signature."""
     model = load(path)
     owners = getattr(model, "tasks", [model])
-    preprocessor = owners[0].preprocessor
-    if preprocessor and (preprocessor.names or preprocessor.text):
-        inputs = [
-            # MLflow lets a value be missing only in a column that is not required.
-            {"type": "string" if i in preprocessor.text else "double"}
-            | ({"name": preprocessor.names[i], "required": False} if preprocessor.names else {})
-            for i in range(preprocessor.n_columns)
-        ]
-    else:
-        shape = [-1, preprocessor.n_columns if preprocessor else model.n_inputs]
-        inputs = [{"type": "tensor", "tensor-spec": {"dtype": "float64", "shape": shape}}]
+    names = owners[0].preprocessor and owners[0].preprocessor.names
+    # The model reads each cell by its own stored type, so MLflow must pass it on as it is: its
+    # "double" refuses an int64, and its "string" a category. A required column may have no gaps.
+    inputs = [{"type": "any", "name": name, "required": False} for name in names or ()]
     outputs = [
         {"type": _TYPES.get(np.array(owner.target.classes).dtype.kind, "string")}
         | ({} if owner is model else {"name": owner.name})
         for owner in owners
     ]
-    logger.log_model(path, __name__, {"inputs": json.dumps(inputs), "outputs": json.dumps(outputs)})
+    # Without names, MLflow would either insist on one dtype or quietly drop extra columns.
+    signature = {"inputs": json.dumps(inputs)} if inputs else {}
+    logger.log_model(path, __name__, signature | {"outputs": json.dumps(outputs)})
 
 
 class _Served:
@@ -44,6 +39,8 @@ class _Served:
     def predict(self, X: Any, params: Mapping[str, Any] | None = None) -> Any:
         """Labels or values; for a behaviors model, a column for each task."""
         model = self._model
+        if isinstance(X, pd.DataFrame) and len(X) == 1 and isinstance(X.iloc[0, 0], list):
+            X = pd.DataFrame(X.iloc[0].to_dict())  # MLflow takes columns of text for one row
         if not hasattr(model, "tasks"):
             return model.predict(X)
         return pd.DataFrame({task.name: model.predict(X, task.name) for task in model.tasks})

@@ -13,7 +13,7 @@ import numpy as np
 
 from deap_geaf.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 StrPath = str | os.PathLike[str]
 
@@ -24,6 +24,19 @@ class Archive(NamedTuple):
     kind: str
     document: dict[str, Any]
     arrays: Mapping[str, np.ndarray]
+    version: int = FORMAT_VERSION
+
+
+def check_version(path: StrPath, version: int) -> None:
+    """Refuse what a later release wrote."""
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}; upgrade deap_geaf to open it")
+
+
+def check_shape(name: str, array: Any, *shape: int) -> None:
+    """Refuse a stored array of another shape, which NumPy might quietly broadcast."""
+    if np.shape(array) != shape:
+        raise ValueError(f"{name} has the shape {np.shape(array)}, not {shape}")
 
 
 def to_plain(value: Any) -> Any:
@@ -67,8 +80,7 @@ def read_archive(path: StrPath, *kinds: str) -> Archive:
             version, kind, document = header["format"], header["kind"], header["document"]
         except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
             raise InputError(f"{path} is damaged, or was not written by deap_geaf") from error
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}; upgrade deap_geaf to open it")
+    check_version(path, version)
     if kind not in kinds:
         raise InputError(f"{path} is of kind {kind!r}; expected {' or '.join(map(repr, kinds))}")
-    return Archive(kind, document, arrays)
+    return Archive(kind, document, arrays, version)

@@ -7,6 +7,8 @@ import numpy as np
 
 from deap_geaf.activations.network import Loss, Problem
 from deap_geaf.activations.settings import Settings
+from deap_geaf.data import Split, choose_split
+from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target, Task
 from deap_geaf.errors import InputError
@@ -24,6 +26,8 @@ class Dataset:
         task: ``classification`` or ``regression``; by default guessed from ``y``.
         positive: Of two classes, the one that F1 is about.
         class_weight: ``"balanced"``, or a weight for each label.
+        types: The ``types`` of the ``Table`` that the rows come from; by default inferred.
+        split: How the search parts the rows; by default ``choose_split(X, y)``.
     """
 
     def __init__(
@@ -35,12 +39,15 @@ class Dataset:
         task: Task | None = None,
         positive: Any = None,
         class_weight: Mapping[Any, float] | str | None = None,
+        types: Mapping[str, ColumnType] | None = None,
+        split: Split | None = None,
     ) -> None:
         settings = settings or Settings()
         if len(y) < MIN_ROWS:
             raise InputError(f"a search needs {MIN_ROWS} training rows, but n_samples={len(y)}")
         self.target = Target.fit(y, task, positive)
-        self.preprocessor = Preprocessor.fit(X, scale=settings.scale_inputs)
+        self.preprocessor = Preprocessor.fit(X, scale=settings.scale_inputs, types=types)
+        self.split = split or choose_split(X, y)
         #: One-hot classes or standardised values: what predictions are compared with.
         self.truth = self.target.encode(y)
         #: The class of each row, or None for a regression.

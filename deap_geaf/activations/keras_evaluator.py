@@ -11,7 +11,7 @@ from deap_geaf.activations.genome import Genome
 from deap_geaf.activations.settings import CHOICES, Settings
 from deap_geaf.algorithms import CachedEvaluator
 from deap_geaf.algorithms.batching import Spread
-from deap_geaf.data.splits import split_off
+from deap_geaf.data import choose_split
 from deap_geaf.errors import import_extra
 from deap_geaf.expressions import Activation, Expression, to_keras
 
@@ -78,7 +78,8 @@ class KerasEvaluator(CachedEvaluator):
         self.genome = Genome((settings or Settings()).changed(**fixed))
         self.rungs: list[CachedEvaluator] = []
         self._data = X, y = np.asarray(X), np.asarray(y)
-        train, held = split_off(np.random.default_rng(seed).permutation(len(X)), 0.25)
+        split = choose_split(X.reshape(len(X), -1), y, shuffle=True)
+        train, held = split.split_off(split.arrange(None, np.random.default_rng(seed)), 0.25)
         self._trainer = _Trainer(
             build, (X[train], y[train]), (X[held], y[held]), metric, seed, fit_options
         )

@@ -1,6 +1,7 @@
 """A trained model: preprocessing, one or more networks, and the labels."""
 
 from dataclasses import asdict, dataclass, fields
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target, defined
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
-from deap_geaf.storage import Archive, StrPath, write_archive
+from deap_geaf.storage import Archive, StrPath, check_shape, write_archive
 
 KIND = "activations model"
 
@@ -114,13 +115,19 @@ class Model:
         settings = document["network"] | {"widths": widths}
         network = Network(tuple(expressions[: len(widths)]), **settings)
         layers = [archive.arrays[f"layer{i}"] for i in range(len(widths) + 1)]
+        preprocessor = Preprocessor.from_json(document["preprocessor"])
+        target = Target(**document["target"])
+        sizes = preprocessor.n_inputs, *widths, len(target.classes) if target.classes[2:] else 1
+        for i, (fan_in, units) in enumerate(pairwise(sizes)):
+            check_shape(f"layer {i}", layers[i], len(document["members"]), fan_in + 1, units)
+        check_shape("the members' functions", document["members"], len(layers[0]), len(expressions))
         return cls(
             network.with_expressions(expressions),
             [
                 Member([parse(text) for text in texts], [layer[m] for layer in layers])
                 for m, texts in enumerate(document["members"])
             ],
-            Preprocessor(**document["preprocessor"]),
-            Target(**document["target"]),
+            preprocessor,
+            target,
             document["schema"] and Schema(**document["schema"]),
         )

@@ -1,5 +1,6 @@
 """How a network is scored: on which rows, with which seeds, by which measure."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.native.trainer import Trained, train
 from deap_geaf.activations.network import Network, Replicates
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.splits import dealt, folds, split_off
 
 FOLDS = 4
 #: The search sees at most this many rows. The delivered model trains on all.
@@ -48,18 +48,21 @@ class CrossValidation:
         self.data = data
         wanted = replicates_for(len(data)) * effort
         rows = int(min(len(data), MAX_SEARCH_ROWS) * min(wanted, 1))
-        parts = folds(dealt(len(data), data.labels, rng)[:rows], FOLDS)
+        parts = data.split.folds(data.split.arrange(data.labels, rng), FOLDS, rows)
         count = max(int(wanted), 1)
         self._folds = min(count, FOLDS)
         training, validation = zip(*(parts[i % FOLDS] for i in range(count)), strict=True)
-        self.replicates = Replicates(rng.integers(2**63, size=count), training, validation)
+        seeds = rng.integers(2**63, size=count)
+        self.replicates = Replicates(seeds, _of_one_length(training), _of_one_length(validation))
 
         scored = self.replicates.score_rows[: self._folds]
         weights = data.problem.row_weights
         guess = np.average(data.truth, axis=0, weights=weights[:, 0])
         spread = np.mean(weights * (data.truth - guess) ** 2) * data.truth.shape[1]
         self._truth = data.truth[scored]
-        self._weights = weights[scored, 0] / (scored.size * (float(spread) or 1.0))
+        sizes = np.array([len(rows) for rows in validation[: self._folds]])
+        counted = np.arange(scored.shape[1]) < sizes[:, None]  # each row once
+        self._weights = counted * weights[scored, 0] / (int(sizes.sum()) * (float(spread) or 1.0))
 
     def assess(self, network: Network, members: int = 1) -> Assessment:
         """Score the network as an ensemble of ``members``, as far as the seeds allow."""
@@ -80,8 +83,8 @@ class PaperProtocol:
 
     def __init__(self, data: Dataset, rng: np.random.Generator) -> None:
         self.data = data
-        rest, self.test_rows = split_off(rng.permutation(len(data)), 0.25)
-        training, self._validation = split_off(rest, 0.2)
+        rest, self.test_rows = data.split.split_off(data.split.arrange(None, rng), 0.25)
+        training, self._validation = data.split.split_off(rest, 0.2)
         scored = np.concatenate([self._validation, self.test_rows])
         self.replicates = Replicates(rng.integers(2**63), training, scored)
         self._positive = data.truth[scored, data.target.positive] == 1
@@ -96,6 +99,11 @@ class PaperProtocol:
         said, actual = said[cut:], self._positive[cut:]
         f1 = 2 * np.sum(said & actual) / max(said.sum() + actual.sum(), 1)
         return Assessment(float(accuracy * f1), int(trained.steps[0]))
+
+
+def _of_one_length(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Replicates train in step, so a shorter list of rows starts over."""
+    return np.array([np.resize(rows, max(map(len, parts))) for rows in parts])
 
 
 def predict(network: Network, data: Dataset, trained: Trained) -> np.ndarray:

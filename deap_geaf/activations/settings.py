@@ -108,6 +108,11 @@ class Settings:
         check_choice("algorithm", self.algorithm, ("race", "paper", "random"))
         check_choice("second objective", self.against, (None, "parameters", "operations"))
 
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        """Settings from their ``asdict``, after a trip through JSON."""
+        return cls(**{**saved, **{name: tuple(saved[name]) for name in (*CHOICES, "activations")}})
+
     def with_hidden_layers(self, count: int) -> Self:
         """The paper's network, in which only the activations evolve.
 

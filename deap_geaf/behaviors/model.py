@@ -19,7 +19,7 @@ from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target, defined
 from deap_geaf.errors import InputError, check_choice
 from deap_geaf.expressions import parse
-from deap_geaf.storage import Archive, StrPath, write_archive
+from deap_geaf.storage import Archive, StrPath, check_shape, write_archive
 
 KIND = "behaviors model"
 
@@ -153,7 +153,10 @@ class Model:
             for i, layer in enumerate(module.layers):
                 arrays |= {f"{m}/{i}/{k}": v for k, v in layer._asdict().items() if v is not None}
         document = {
-            "tasks": [asdict(task) for task in self.tasks],
+            "tasks": [
+                asdict(task) | {"preprocessor": task.preprocessor and task.preprocessor.to_json()}
+                for task in self.tasks
+            ],
             "layers": [len(module.layers) for module in self.modules],
             "modulation": self.modulation._asdict(),
             "drawing": self.drawing,
@@ -179,8 +182,10 @@ class Model:
         tasks = []
         for saved in document["tasks"]:
             saved["nt"], saved["target"] = tuple(saved["nt"]), Target(**saved["target"])
-            saved["preprocessor"] = saved["preprocessor"] and Preprocessor(**saved["preprocessor"])
+            if saved["preprocessor"]:
+                saved["preprocessor"] = Preprocessor.from_json(saved["preprocessor"])
             tasks.append(Task(**saved))
+        _check_shapes(modules, tasks)
         schema = document["schema"] and Schema(**document["schema"])
         modulation = Modulation(**document["modulation"])
         return cls(tasks, modules, modulation, document["drawing"], document["reach"], schema)
@@ -217,6 +222,30 @@ class Model:
 @jax.jit(static_argnames="how")
 def _hidden_outputs(weights: Weights, nt: Any, plan: Any, inputs: Any, how: Modulation) -> Any:
     return network.hidden_outputs(weights, nt, inputs[None, None], lambda z: activate(plan, z), how)
+
+
+def _check_shapes(modules: Sequence[Weights], tasks: Sequence[Task]) -> None:
+    inputs, outputs = modules[0].layers[0].weights.shape[1], modules[0].readout.shape[2]
+    for task in tasks:
+        if task.outputs > outputs or (task.preprocessor and task.preprocessor.n_inputs != inputs):
+            raise ValueError(f"the network's inputs or outputs are not those of {task.name!r}")
+    for module in modules:
+        fan_in = inputs
+        for layer in module.layers:
+            units, own_receptors = layer.bias.shape[1], layer.receptors.shape[1] > 1
+            check_shape("weights", layer.weights, 1, fan_in, units)
+            check_shape("bias", layer.bias, 1, units)
+            check_shape("gain", layer.gain, 1, units)
+            check_shape(
+                "receptors", layer.receptors, 1, len(tasks) if own_receptors else 1, units, 3
+            )
+            if layer.recurrent is not None:
+                check_shape("recurrent", layer.recurrent, 1, units, units)
+            if layer.real is not None:
+                check_shape("real", layer.real, 1, units)
+            fan_in = units
+        check_shape("readout", module.readout, 1, fan_in, outputs)
+        check_shape("readout_bias", module.readout_bias, 1, outputs)
 
 
 def _width(layer: Layer) -> int:

@@ -102,6 +102,12 @@ class Settings:
         if self.gradient_steps and self.encoding != "direct":
             raise InputError("gradient steps need the direct encoding")
 
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        """Settings from their ``asdict``, after a trip through JSON."""
+        tuples = {"hidden": tuple(saved["hidden"]), "modulation": Modulation(*saved["modulation"])}
+        return cls(**{**saved, **tuples})
+
     def changed(self, **changes: Any) -> Self:
         """A copy with other values. None changes nothing, and dictionaries are merged.
 

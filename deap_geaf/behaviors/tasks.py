@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target
 from deap_geaf.data.targets import Task as TaskName
@@ -93,10 +94,20 @@ class Task:
 
     @classmethod
     def from_data(
-        cls, name: str, X: Any, y: Any, task: TaskName | None = None, **fixed: Any
+        cls,
+        name: str,
+        X: Any,
+        y: Any,
+        task: TaskName | None = None,
+        *,
+        types: Mapping[str, ColumnType] | None = None,
+        **fixed: Any,
     ) -> Self:
-        """A task on raw columns and labels or values. ``fixed`` may be ``nt`` or ``activation``."""
-        preprocessor, target = Preprocessor.fit(X), Target.fit(y, task)
+        """A task on raw columns and labels or values.
+
+        ``types`` are those of a ``Table``, and ``fixed`` may be ``nt`` or ``activation``.
+        """
+        preprocessor, target = Preprocessor.fit(X, types=types), Target.fit(y, task)
         kinds: dict[int, Kind] = {0: "regression", 2: "binary"}
         kind = kinds.get(len(target.classes), "multiclass")
         targets = target.indices(y) if target.classes else target.encode(y)[:, 0]
@@ -167,9 +178,9 @@ def boolean_tasks(
     return [replace(task, activation=activation or task.activation) for task in tasks]
 
 
-def table_tasks(X: Any, targets: Any) -> list[Task]:
+def table_tasks(X: Any, targets: Any, types: Mapping[str, ColumnType] | None = None) -> list[Task]:
     """A task for each column of ``targets`` (a DataFrame or a dictionary), on the same inputs."""
-    return [Task.from_data(str(name), X, y) for name, y in targets.items()]
+    return [Task.from_data(str(name), X, y, types=types) for name, y in targets.items()]
 
 
 def check_together(tasks: Sequence[Task]) -> None:

@@ -1,5 +1,6 @@
 """``deap-geaf activations``: read a table, search, and report on untouched rows."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,36 +10,38 @@ from deap_geaf import activations, serving
 from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Settings
 from deap_geaf.activations.protocols import PaperProtocol
 from deap_geaf.algorithms import Checkpoint, Progress
+from deap_geaf.cli.rows import Rows, read_rows
 from deap_geaf.cli.session import Session, console, table
 from deap_geaf.cli.workspace import Workspace
-from deap_geaf.data import Table, hold_out, load_table
+from deap_geaf.data import Table
+from deap_geaf.data.columns.categories import Category
+from deap_geaf.data.columns.dates import Date
 from deap_geaf.data.targets import guess_task
 from deap_geaf.expressions import to_latex
 from deap_geaf.ge import Grammar
 from deap_geaf.loading import MODEL_FILE
 from deap_geaf.tracking import MLflowLogger
 
+_TYPE_WORDS = {Category: "of text", Date: "of dates"}
+
 
 def run(workspace: Workspace, as_json: bool) -> None:
-    options, settings = workspace.options, _settings(workspace.options)
-    data = load_table(
-        options.data,
-        options.target,
-        header=options.header,
-        decimal=options.decimal,
-        drop=options.drop or (),
-        keep=options.keep or (),
-    )
+    options, settings = workspace.options, _settings(workspace)
+    roles = {"drop": options.drop or (), "keep": options.keep or (), "task": options.task}
+    rows = read_rows(workspace, options.target, **roles)
+    data, X_test, y_test = rows.table, rows.X_test, rows.y_test
     task = options.task or guess_task(data.y)
-    X, X_test, y, y_test = hold_out(data.X, data.y, options.seed, task=task)
-    dataset = Dataset(X, y, settings, task=task, positive=options.positive)
+    learned = {"task": task, "positive": options.positive, "types": data.types}
+    dataset = Dataset(rows.X, rows.y, settings, split=rows.split, **learned)
     evaluator = Evaluator(dataset, settings, options.seed, options.jobs)
-    workspace.begin(data=data.fingerprint, grammar=settings.grammar)
-    console(stderr=as_json).print(_what_was_read(data, dataset))
+    split = rows.split.description
+    workspace.begin(asdict(settings), data=rows.fingerprint, grammar=settings.grammar, split=split)
+    console(stderr=as_json).print(_what_was_read(rows, dataset))
 
     params = asdict(settings) | {"seed": options.seed, "preset": options.preset}
     params["data"] = {"name": data.name, "fingerprint": data.fingerprint, "rows": data.n_rows}
     params["data"] |= {"inputs": data.X.shape[1], "target": data.y.name, "task": task}
+    params["data"] |= {"held_out": rows.held_out}
     with Session(workspace, f"{data.name} {options.preset} seed {options.seed}", params) as session:
         result = _search(evaluator, workspace, session)
         model = replace(result.model, schema=data.schema)
@@ -49,10 +52,11 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "model": str(path),
             "n_rows": data.n_rows,
             "n_test_rows": len(y_test),
+            "held_out": rows.held_out,
             "target": data.y.name,
             "task": task,
             "positive": _positive(dataset),
-            "notes": data.notes,
+            "notes": rows.notes,
             "activations": model.activations,
             "network": _describe(model.network),
             "ensemble": len(model.members),
@@ -67,16 +71,17 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "front": _save_front(result, data, path, X_test, y_test),
         }
         if isinstance(evaluator.protocol, PaperProtocol):
-            rows = evaluator.protocol.test_rows
-            report["selected_on"] = model.assess(X.iloc[rows], y[rows])
+            selected = evaluator.protocol.test_rows
+            report["selected_on"] = model.assess(rows.X.iloc[selected], rows.y.iloc[selected])
         if session.logger:
             _log(session.logger, result, report, settings)
     report["run_id"] = session.logger and session.logger.run_id
     session.report(as_json, report, _summary(report, workspace.directory / MODEL_FILE))
 
 
-def _settings(options: Any) -> Settings:
-    settings = activations.PRESETS[options.preset]
+def _settings(workspace: Workspace) -> Settings:
+    options, saved = workspace.options, workspace.settings
+    settings = Settings.from_json(saved) if saved else activations.PRESETS[options.preset]
     if options.hidden_layers is not None:
         settings = settings.with_hidden_layers(options.hidden_layers)
     same_names = ("population", "generations", "max_parameters", "against", "evolve_output")
@@ -121,17 +126,19 @@ def _positive(dataset: Dataset) -> Any:
     return None if target.positive is None else target.classes[target.positive]
 
 
-def _what_was_read(data: Table, dataset: Dataset) -> str:
+def _what_was_read(rows: Rows, dataset: Dataset) -> str:
+    data = rows.table
     kind = f"{len(dataset.target.classes)} classes" if dataset.target.classes else "regression"
     if (positive := _positive(dataset)) is not None:
         kind += f", positive {positive!r}"
     inputs = f"{data.X.shape[1]} inputs"
-    if text := len(dataset.preprocessor.text):
-        inputs += f" ({text} of text)"
+    types = Counter(map(type, dataset.preprocessor.types))
+    if special := [f"{types[own]} {word}" for own, word in _TYPE_WORDS.items() if types[own]]:
+        inputs += f" ({', '.join(special)})"
     if missing := int(data.X.isna().to_numpy().sum()):
         inputs += f", {missing} missing cells"
     first = f"Read {data.name}: {data.n_rows} rows, {inputs}; target {data.y.name!r} ({kind})."
-    return "\n  ".join([first, *data.notes])
+    return f"{rows.account(first)} The search's folds hold out {rows.split.description}."
 
 
 def _describe(network: Network) -> dict[str, Any]:

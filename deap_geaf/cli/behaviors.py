@@ -12,25 +12,31 @@ from typing import Any
 from deap_geaf import behaviors, cppn, serving
 from deap_geaf.algorithms import Progress, map_in_processes
 from deap_geaf.behaviors import Evaluator, Settings, Task
+from deap_geaf.cli.rows import Rows, read_rows
 from deap_geaf.cli.seeds import Seed, SeedOutcome, run_seed
 from deap_geaf.cli.session import Session, console, table
 from deap_geaf.cli.workspace import Workspace
-from deap_geaf.data import Table, hold_out, load_table
 from deap_geaf.errors import InputError
 from deap_geaf.loading import MODEL_FILE
 from deap_geaf.tracking import MLflowLogger
 
 
 def run(workspace: Workspace, as_json: bool) -> None:
-    options, settings = workspace.options, _settings(workspace.options)
-    tasks, data, test = _tasks(options)
+    options, settings = workspace.options, _settings(workspace)
+    tasks, rows = _tasks(workspace)
+    data = rows.table if rows else None
     evaluator = Evaluator(tasks, settings)  # refuses what does not fit, before anything starts
-    workspace.begin(data=data and data.fingerprint, config=[settings.cppn, settings.speciation])
+    workspace.begin(
+        asdict(settings),
+        data=rows and rows.fingerprint,
+        split=rows and rows.split.description,
+        config=[settings.cppn, settings.speciation],
+    )
     names = [task.name for task in tasks]
-    if data:
+    if rows and data:
         read = f"Read {data.name}: {data.n_rows} rows, {data.X.shape[1]} inputs; targets "
         read += ", ".join(f"{task.name!r} ({task.kind})" for task in tasks)
-        console(stderr=as_json).print("\n  ".join([f"{read}.", *data.notes]))
+        console(stderr=as_json).print(rows.account(f"{read}."))
 
     params = asdict(settings) | {"modulation": settings.modulation._asdict()}
     params |= {"tasks": ",".join(names), "inputs": evaluator.shape[0], "preset": options.preset}
@@ -48,7 +54,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
             _one(seeds[0], session) if len(seeds) == 1 else _many(seeds, session, options.jobs)
         )
         saved = {
-            seed.seed: (_save(seed, outcome, data, test), outcome, logger)
+            seed.seed: (_save(seed, outcome, rows), outcome, logger)
             for seed, outcome, logger in finished
         }
         runs, outcomes, loggers = zip(*(saved[number] for number in sorted(saved)), strict=True)
@@ -71,9 +77,12 @@ def run(workspace: Workspace, as_json: bool) -> None:
     session.report(as_json, report, _summary(report, runs[best]))
 
 
-def _settings(options: Any) -> Settings:
+def _settings(workspace: Workspace) -> Settings:
+    options = workspace.options
     settings = behaviors.PRESETS[options.preset]
-    if options.data and options.preset == "default" and options.encoding != "substrate":
+    if workspace.settings:
+        settings = Settings.from_json(workspace.settings)
+    elif options.data and options.preset == "default" and options.encoding != "substrate":
         settings = behaviors.TABLES
     substrate = {
         name: getattr(options, name) for name in ("depth", "discovery", "topology", "max_hidden")
@@ -101,19 +110,19 @@ def _settings(options: Any) -> Settings:
     return settings
 
 
-def _tasks(options: Any) -> tuple[list[Task], Table | None, Any]:
-    """The tasks; for a table also the table, and its test rows."""
+def _tasks(workspace: Workspace) -> tuple[list[Task], Rows | None]:
+    """The tasks, and their table if they come from one."""
+    options = workspace.options
     if bool(options.data) != bool(options.targets):
         raise InputError("--data and --targets go together")
     if not options.data:
+        if options.test or options.groups or options.order or options.shuffle:
+            raise InputError("--test, --groups, --order and --shuffle are for --data")
         fixed = {"activation": options.activation, "evolve": options.evolve_tasks}
-        return behaviors.boolean_tasks(options.tasks, options.inputs, **fixed), None, None
-    names = [name.strip() for name in options.targets.split(",")]
-    data = load_table(options.data, names, header=options.header, decimal=options.decimal)
-    X, X_test, _, _ = hold_out(data.X, data.y.iloc[:, 0], options.seed)
-    tasks = behaviors.table_tasks(X, data.y.loc[X.index])
-    tasks = [replace(task, activation=options.activation) for task in tasks]
-    return tasks, data, (X_test, data.y.loc[X_test.index])
+        return behaviors.boolean_tasks(options.tasks, options.inputs, **fixed), None
+    rows = read_rows(workspace, [name.strip() for name in options.targets.split(",")])
+    tasks = behaviors.table_tasks(rows.X, rows.y, rows.table.types)
+    return [replace(task, activation=options.activation) for task in tasks], rows
 
 
 def _folder(workspace: Workspace, seed: int) -> Path:
@@ -161,8 +170,8 @@ def _many(seeds: list[Seed], session: Session, jobs: int | None) -> Finished:
                 break
 
 
-def _save(seed: Seed, outcome: SeedOutcome, data: Table | None, test: Any) -> dict[str, Any]:
-    model = replace(outcome.model, schema=data.schema if data else None)
+def _save(seed: Seed, outcome: SeedOutcome, rows: Rows | None) -> dict[str, Any]:
+    model = replace(outcome.model, schema=rows.table.schema if rows else None)
     seed.keep(replace(outcome, model=model))
     assert seed.folder is not None
     report = {
@@ -178,8 +187,9 @@ def _save(seed: Seed, outcome: SeedOutcome, data: Table | None, test: Any) -> di
             task.name: {"nt": task.nt, "activation": task.activation} for task in model.tasks
         },
     }
-    if test:
-        report["test"] = {name: model.assess(test[0], y, name) for name, y in test[1].items()}
+    if rows:
+        report["test"] = {n: model.assess(rows.X_test, y, n) for n, y in rows.y_test.items()}
+        report["held_out"] = rows.held_out
     return report
 
 
@@ -198,7 +208,8 @@ def _log_winner(
 ) -> None:
     from deap_geaf.plots.behaviors import explain
 
-    logger.set_tags({"winner": {"seed": run["seed"], **run["tasks"]}})
+    logger.set_tags({"winner": {"seed": run["seed"]}})
+    logger.set_tags({"winner": run["tasks"]})  # apart, since a task may be named "seed"
     serving.log_model(logger, run["model"])
     for name, figure in explain(outcome.model, tasks, outcome.logbook).items():
         logger.log_figure(figure, name)

@@ -33,6 +33,18 @@ Tracking = Annotated[bool, Option(help="Log to MLflow.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of the summary.")]
 Header = Annotated[bool | None, Option(help="Whether the first row holds names, if unclear.")]
 Decimal = Annotated[Literal[".", ","] | None, Option(help="The decimal mark, if unclear.")]
+Delimiter = Annotated[str | None, Option(help="The character between cells, if unclear.")]
+Quotes = Annotated[bool | None, Option(help="Whether quotation marks enclose cells, if unclear.")]
+DayFirst = Annotated[
+    bool | None, Option("--day-first/--month-first", help="The order in dates, if unclear.")
+]
+NA = Annotated[
+    Literal["class", "missing"] | None, Option(help="What NA means in a target, if unclear.")
+]
+Test = Annotated[Path | None, Option(help="A file of test rows. By default a quarter is held out.")]
+Groups = Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole groups of this.")]
+Order = Annotated[str | None, Option(metavar="COLUMN", help="Hold out the latest rows by this.")]
+Shuffle = Annotated[bool, Option("--shuffle", help="Hold out random rows, whatever their order.")]
 
 
 @app.command()
@@ -47,8 +59,16 @@ def activations(
     positive: Annotated[str | None, Option(help="The class that F1 is about.")] = None,
     drop: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
     keep: Annotated[list[str] | None, Option(help="A column to use, if taken for an ID.")] = None,
+    test: Test = None,
+    groups: Groups = None,
+    order: Order = None,
+    shuffle: Shuffle = False,
+    na: NA = None,
     header: Header = None,
+    delimiter: Delimiter = None,
+    quotes: Quotes = None,
     decimal: Decimal = None,
+    day_first: DayFirst = None,
     preset: Preset = "default",
     hidden_layers: Annotated[
         int | None,
@@ -84,8 +104,16 @@ def behaviors(
     inputs: Annotated[int | None, Option(help="Bits in a pattern. By default 2.")] = None,
     data: Annotated[str | None, Option(help="A table whose --targets are the tasks.")] = None,
     targets: Annotated[str | None, Option(help="Columns of --data, with commas.")] = None,
+    test: Test = None,
+    groups: Groups = None,
+    order: Order = None,
+    shuffle: Shuffle = False,
+    na: NA = None,
     header: Header = None,
+    delimiter: Delimiter = None,
+    quotes: Quotes = None,
     decimal: Decimal = None,
+    day_first: DayFirst = None,
     preset: Preset = "default",
     encoding: Annotated[
         Literal["substrate", "direct"] | None,
@@ -144,12 +172,16 @@ def predict(
     ] = False,
     out: Annotated[Path | None, Option(help="A new file. By default standard output.")] = None,
     header: Header = None,
+    delimiter: Delimiter = None,
+    quotes: Quotes = None,
     decimal: Decimal = None,
+    day_first: DayFirst = None,
 ) -> None:
     """Write a model's prediction for each row, as CSV."""
     from deap_geaf.cli import predictions
 
-    predictions.run(model, data, task, probabilities, out, header=header, decimal=decimal)
+    hints = {"header": header, "delimiter": delimiter, "quotes": quotes, "decimal": decimal}
+    predictions.run(model, data, task, probabilities, out, day_first=day_first, **hints)
 
 
 @app.command()

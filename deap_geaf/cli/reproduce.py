@@ -34,7 +34,8 @@ def run(workspace: Workspace, as_json: bool) -> None:
             file.write(text.encode())
         files = [folder / "report.md"]
         for name, figure in paper.figures(results):
-            figure.savefig(folder / name)
+            with replacing(folder / name) as file:
+                figure.savefig(file, format=Path(name).suffix[1:])
             files.append(folder / name)
         if session.logger:
             for path in files:

@@ -10,9 +10,11 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from deap_geaf.errors import InputError
+from deap_geaf.errors import InputError, check_choice
+from deap_geaf.migrations.runs import upgrade_request
 
 _REQUEST, _LOCK = "run.json", ".lock"
+_COMMANDS = ("activations", "behaviors", "reproduce")
 _OURS = ("run.json", "checkpoint*.npz", "model*.npz", "outcome.npz", "history", "seed-*")
 
 
@@ -23,15 +25,22 @@ class Workspace:
         self.directory, self._request, self._new = directory, request, new
         self.command: str = request["command"]
         self.options = SimpleNamespace(**request["options"])
+        #: The settings that the options resolved to, once the run has begun.
+        self.settings: dict[str, Any] | None = request.get("settings")
+        #: The format whose way to read and part a table the run began with.
+        self.table_format: int = request.get("table_format", request["format"])
         self._lock = FileLock(directory / _LOCK, timeout=0)
 
     @classmethod
     def create(cls, out: Path | None, name: str, command: str, options: dict[str, Any]) -> Self:
         """A folder for a new run. One that holds another run is refused."""
+        from deap_geaf.storage import FORMAT_VERSION
+
         if out is None:
             out = _fresh_directory(name)
         out.mkdir(parents=True, exist_ok=True)
-        return cls(out, {"format": 1, "command": command, "options": options}, new=True)
+        request = {"format": FORMAT_VERSION, "command": command, "options": options}
+        return cls(out, request, new=True)
 
     @classmethod
     def create_or_extend(cls, out: Path, command: str, options: dict[str, Any]) -> Self:
@@ -43,13 +52,17 @@ class Workspace:
     @classmethod
     def reopen(cls, directory: Path, changes: dict[str, Any]) -> Self:
         """The folder of an earlier run, with some options changed."""
+        from deap_geaf.storage import check_version
+
         try:
-            request = json.loads((directory / _REQUEST).read_bytes())
+            request = upgrade_request(json.loads((directory / _REQUEST).read_bytes()))
             request["options"] |= changes
+            check_choice("command", request["command"], _COMMANDS)
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{directory} holds no run to resume") from None
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{directory / _REQUEST} is damaged") from None
+        check_version(directory, request["format"])
         return cls(directory, request, new=False)
 
     @staticmethod
@@ -80,13 +93,16 @@ class Workspace:
                 (self.directory / _LOCK).unlink(missing_ok=True)
                 self.directory.rmdir()
 
-    def begin(self, **identity: Any) -> None:
-        """Record what the run's results depend on, or check that it has not changed."""
+    def begin(self, settings: dict[str, Any] | None = None, **identity: Any) -> None:
+        """Record what the run's results depend on, or check that it has not changed.
+
+        A resumed run starts from these ``settings``, and not from a later release's defaults.
+        """
         from deap_geaf.algorithms.checkpoint import check_unchanged
 
         if "identity" in self._request:
             check_unchanged(self.directory, self._request["identity"], identity)
-        self._request["identity"] = identity
+        self._request |= {"settings": settings, "identity": identity}
         self._save()
 
     def _save(self) -> None:

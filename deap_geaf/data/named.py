@@ -1,13 +1,16 @@
 """Data sets that need no file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deap_geaf.data.tables import Schema, Table, read_table
+from deap_geaf.data.files.grid import Sheet
+from deap_geaf.data.schema import Hints
+from deap_geaf.data.tables import Roles, Table, as_table, read_table
 from deap_geaf.errors import InputError
 from deap_geaf.seeding import seeded
 from deap_geaf.storage import StrPath
@@ -58,9 +61,10 @@ def load_table(source: StrPath, target: str | list[str] | None = None, **options
             raise InputError(f"{name}: no such file; the named data sets are {', '.join(NAMED)}")
         return read_table(source, target, **options)
     frame = NAMED[name]()
-    target, dropped = target or frame.columns[-1], list(options.get("drop", ()))
-    targets = target if isinstance(target, list) else [target]
-    if absent := [column for column in (*targets, *dropped) if column not in frame]:
-        raise InputError(f"{name} has no column {absent[0]!r}; its target is {frame.columns[-1]!r}")
-    schema = Schema(frame.columns.tolist(), targets, header=True)
-    return Table(name, frame.drop(columns=[*targets, *dropped]), frame[target], schema, len(frame))
+    roles = Roles(target, **{k: options[k] for k in ("drop", "groups", "order") if k in options})
+    found = roles.among([*frame])
+    # These sets come whole: the digits' empty corners, for one, are part of the picture.
+    roles = replace(roles, keep={*frame} - {*found.drop, found.groups})
+    table = as_table(name, Sheet(frame), roles, Hints(), None, None)
+    y = frame[found.target if isinstance(target, list) else table.y.name]
+    return replace(table, X=frame[table.X.columns], y=y)

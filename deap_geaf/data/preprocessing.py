@@ -1,76 +1,58 @@
 """From a table's columns to a network's inputs."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from deap_geaf.data.encoding import category, encode_inputs
+from deap_geaf.data.columns.categories import Category
+from deap_geaf.data.columns.inference import MAX_CATEGORIES, conventions_of, infer_type
+from deap_geaf.data.columns.numbers import Number
+from deap_geaf.data.columns.reading import as_cells, read_column
+from deap_geaf.data.columns.types import ColumnType
+from deap_geaf.data.encoding import Encoding
+from deap_geaf.data.scaling import scaling_of
 from deap_geaf.errors import InputError
-from deap_geaf.seeding import seeded
 
-MAX_CATEGORIES = 64
 _LIMIT = 4.0
 
 
-@dataclass(frozen=True)
-class Preprocessor:
-    """What scikit-learn's imputer, scaler and one-hot encoder learned, as plain data.
-
-    Their fitted values are kept instead of the objects, so that models open without pickle and
-    exports can apply them.
-    """
-
-    #: None where the training columns had no names.
-    names: list[str] | None
-    numeric: list[int]
-    text: list[int]
-    fill: list[float]
-    flagged: list[int]
-    mean: list[float]
-    scale: list[float]
-    limit: float | None
-    categories: list[list[str]]
+class Preprocessor(Encoding):
+    """An ``Encoding`` that learns from, and reads, DataFrames and arrays."""
 
     @classmethod
-    def fit(cls, X: Any, *, scale: bool = True) -> Self:
-        """Learn from training rows: an array or a DataFrame, with text and missing values."""
-        with seeded(0):  # importing scikit-learn draws from `random`
-            from sklearn.impute import SimpleImputer
-            from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
+    def fit(
+        cls, X: Any, *, scale: bool = True, types: Mapping[str, ColumnType] | None = None
+    ) -> Self:
+        """Learn from training rows. ``types`` are those of a ``Table``; others are inferred."""
         frame = as_frame(X)
-        is_text = [_is_text(column) for _, column in frame.items()]
-        numeric, text = ([i for i, t in enumerate(is_text) if t == kind] for kind in (False, True))
-        numbers = _numbers(frame, numeric)
-        flagged = np.flatnonzero(np.isnan(numbers).any(axis=0)).tolist()
-        fill, mean, spread = [], [0.0] * len(numeric), [1.0] * len(numeric)
-        if numeric:
-            imputer = SimpleImputer(strategy="mean", keep_empty_features=True)
-            filled = imputer.set_output(transform="default").fit_transform(numbers)
-            fill = imputer.statistics_.tolist()
-            if scale:
-                scaler = StandardScaler().fit(filled)
-                mean, spread = scaler.mean_.tolist(), scaler.scale_.tolist()
-        categories = []
-        for i in text:
-            encoder = OneHotEncoder(max_categories=MAX_CATEGORIES + 1)
-            encoder.fit([[category(value)] for value in frame.iloc[:, i].tolist()])
-            rare = encoder.infrequent_categories_[0]
-            categories.append(sorted({*encoder.categories_[0]} - {*([] if rare is None else rare)}))
-        limit = _LIMIT if scale else None
-        return cls(_names(frame), numeric, text, fill, flagged, mean, spread, limit, categories)
-
-    @property
-    def n_columns(self) -> int:
-        """The columns that it reads."""
-        return len(self.numeric) + len(self.text)
+        columns = [_learnable(kind, values) for _, kind, values in _typed(frame, types or {})]
+        numeric = [
+            scaling_of(kind, values, scale)
+            for kind, values in columns
+            if not isinstance(kind, Category)
+        ]
+        fitted = cls(
+            names=_names(frame),
+            types=[kind for kind, _ in columns],
+            fill=[own.fill for own in numeric],
+            flagged=[i for i, own in enumerate(numeric) if own.flagged],
+            mean=[own.mean for own in numeric],
+            scale=[own.scale for own in numeric],
+            limit=_LIMIT if scale else None,
+            cycles=[(i, period) for i, own in enumerate(numeric) for period in own.periods],
+            precise=[i for i, own in enumerate(numeric) if own.precise],
+        )
+        if not fitted.n_inputs:
+            raise InputError("no column has any value")
+        return fitted
 
     def select(self, X: Any) -> pd.DataFrame:
         """The training columns of ``X``: by name where both have names, else by position."""
         frame = as_frame(X)
-        if self.names and _names(frame):
+        if self.names and _names(frame) not in (None, self.names):
             if absent := [repr(name) for name in self.names if name not in frame]:
                 raise InputError(f"the model needs the column(s) {', '.join(absent)}")
             frame = frame[self.names]
@@ -78,14 +60,20 @@ class Preprocessor:
             raise InputError(f"the model needs {self.n_columns} columns, not {frame.shape[1]}")
         return frame
 
+    def read(self, X: Any) -> np.ndarray:
+        """A float64 matrix of the columns, as their types read them."""
+        frame = self.select(X)
+        plain = all(isinstance(d, np.dtype) and d.kind in "biuf" for d in frame.dtypes)
+        if plain and all(isinstance(kind, Number) for kind in self.types):
+            numbers = np.asarray(frame, float)
+            if not np.isinf(numbers).any():
+                return numbers
+        pairs = zip(frame.items(), self.types, strict=True)
+        return np.array([read_column(column, kind) for (_, column), kind in pairs]).T
+
     def transform(self, X: Any) -> np.ndarray:
         """A float32 matrix. A rare or unseen category sets none of its column's inputs."""
-        frame = self.select(X)
-        texts = [frame.iloc[:, i].tolist() for i in self.text]
-        return encode_inputs(_numbers(frame, self.numeric), texts, vars(self))
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return self.encode(self.read(X))
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -100,41 +88,36 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(array, copy=False)
 
 
+def typed_frame(X: Any) -> pd.DataFrame:
+    """``X`` as floats, timestamps and text, like the inputs of a ``Table``."""
+    frame = as_frame(X)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
+        return frame
+    columns = [as_cells(*typed) for typed in _typed(frame, {})]
+    return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(frame.columns, axis=1)
+
+
+def _typed(
+    frame: pd.DataFrame, known: Mapping[str, ColumnType]
+) -> Iterator[tuple[pd.Series, ColumnType, np.ndarray]]:
+    usual = conventions_of(frame)
+    for name, column in frame.items():
+        if name in known:
+            yield column, known[name], read_column(column, known[name])
+        else:
+            yield column, *infer_type(column, usual)
+
+
 def _names(frame: pd.DataFrame) -> list[str] | None:
     names = frame.columns.tolist()
     return names if all(isinstance(name, str) for name in names) else None
 
 
-def _is_text(column: pd.Series) -> bool:
-    if column.dtype.kind in "mM":
-        raise InputError(f"column {column.name!r} holds dates or times; turn it into numbers")
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return True
-    if pd.api.types.is_numeric_dtype(column):
-        return False
-    try:  # numbers in an object array, or as strings, are still numbers
-        column.dropna().astype(float)
-    except ValueError:
-        return True
-    return False
-
-
-def _numbers(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
-    part = frame if len(positions) == frame.shape[1] else frame.iloc[:, positions]
-    try:
-        if any(dtype.kind == "O" for dtype in part.dtypes):
-            part = part.where(part.notna(), np.nan)
-        numbers = (
-            part.to_numpy(float, na_value=np.nan) if _is_extended(part) else np.asarray(part, float)
-        )
-    except ValueError as error:
-        raise InputError(f"a numeric column holds text: {error}") from None
-    if np.isinf(numbers).any():
-        name = part.columns[np.isinf(numbers).any(axis=0).argmax()]
-        raise InputError(f"column {name!r} contains infinity")
-    return numbers
-
-
-def _is_extended(frame: pd.DataFrame) -> bool:
-    """Whether a column has one of pandas's own types, whose missing value is not NaN."""
-    return not all(isinstance(dtype, np.dtype) for dtype in frame.dtypes)
+def _learnable(kind: ColumnType, values: np.ndarray) -> tuple[ColumnType, np.ndarray]:
+    """Only the common levels of a category get inputs, and an empty column none."""
+    if not isinstance(kind, Category):
+        return Category() if np.isnan(values).all() else kind, values
+    counts = np.bincount(values[values >= 0].astype(int), minlength=len(kind.levels))
+    common = np.sort(np.argsort(counts, kind="stable")[-MAX_CATEGORIES:])
+    levels = [kind.levels[i] for i in common if counts[i]]
+    return replace(kind, levels=[] if levels == [""] else levels), values

@@ -1,39 +1,33 @@
 """From a file to typed inputs and a target, with an account of what was read."""
 
 import hashlib
-import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow
 
-from deap_geaf.data.cells import read_grid
-from deap_geaf.data.headers import has_header, name_columns
-from deap_geaf.data.numbers import MISSING, NumberReader
+from deap_geaf.data.columns.categories import Category, tidy
+from deap_geaf.data.columns.cells import as_text
+from deap_geaf.data.columns.inference import Conventions, conventions_of, infer_type, infer_types
+from deap_geaf.data.columns.reading import as_cells, distinct
+from deap_geaf.data.columns.types import ColumnType
+from deap_geaf.data.files.formats import read_file
+from deap_geaf.data.files.grid import Grid, Sheet
+from deap_geaf.data.files.layout import find_table
+from deap_geaf.data.labels import NA, read_labels, with_whole_numbers
+from deap_geaf.data.schema import Hints, Schema, blaming, match_names
+from deap_geaf.data.targets import Task
+from deap_geaf.data.useless import has_id_name, numbers_the_rows, why_useless
 from deap_geaf.errors import InputError
 from deap_geaf.storage import StrPath
-
-_ID_NAME = re.compile(r"(?i:(.*[\s_.-])?(id|uuid)|index|row|no\.?|#|unnamed: 0)|.*[a-z]I[dD]")
-_FEWEST_ROWS_FOR_IDS = 10
-
-
-@dataclass(frozen=True)
-class Schema:
-    """How a training file was laid out, so that a file to predict for can be matched with it."""
-
-    columns: Sequence[str]
-    targets: Sequence[str]
-    header: bool
 
 
 @dataclass(frozen=True)
 class Table:
-    """Inputs ``X`` (floats and text, NaN where missing) and a target ``y``."""
+    """Inputs ``X`` (floats, timestamps and text, NaN where missing) and a target ``y``."""
 
     name: str
     X: pd.DataFrame
@@ -42,209 +36,187 @@ class Table:
     schema: Schema
     #: Rows in the file, including those without a target.
     n_rows: int
-    #: What was left out, in words.
+    #: What was left out or merged, in words.
     notes: list[str] = field(default_factory=list)
+    #: How each input and target was written. Given to a ``Dataset``, it stays with the model.
+    types: dict[str, ColumnType] = field(default_factory=dict)
+    #: The columns that were asked for as ``groups`` and ``order``.
+    groups: pd.Series | None = None
+    order: pd.Series | None = None
 
     @property
     def fingerprint(self) -> str:
         """A digest that changes with any value, label or column name."""
         digest = hashlib.sha256(repr([*self.X.columns, *self.schema.targets]).encode())
-        for part in (self.X, self.y):
-            digest.update(pd.util.hash_pandas_object(part).to_numpy().tobytes())
+        for part in (self.X, self.y, self.groups, self.order):
+            if part is not None:
+                digest.update(pd.util.hash_pandas_object(part).to_numpy().tobytes())
         return digest.hexdigest()[:16]
 
 
-class _Source:
-    """A file's named columns, which are given a type only when asked for."""
+@dataclass(frozen=True)
+class Roles:
+    """What the user says of a table's columns, each by its name or its position from 1."""
 
-    def __init__(
-        self, path: Path, header: bool | None, decimal: str | None, names: Collection[str] = ()
-    ) -> None:
-        self.skipped: list[int] = []
-        delimiter = None
-        if path.suffix.lower() in (".parquet", ".pq"):
-            self.header, self.cells = True, _read_parquet(path)
-        else:
-            cells, delimiter, self.skipped = read_grid(path)
-            known = names and {*map(_fold, names)} <= {*map(_fold, cells.iloc[0])}
-            self.header = bool(known or has_header(cells)) if header is None else header
-            self.cells = name_columns(cells, self.header)
-        if self.cells.empty:
-            raise InputError("the table has no rows")
-        self._numbers = NumberReader(self.cells.select_dtypes("str"), delimiter, decimal)
+    target: str | list[str] | None = None
+    drop: Collection[str] = ()
+    keep: Collection[str] = ()
+    groups: str | None = None
+    order: str | None = None
 
-    def find(self, name: str) -> str | None:
-        """The column of this name, in any case."""
-        alike = (column for column in self.cells if _fold(column) == _fold(name))
-        return name if name in self.cells else next(alike, None)
-
-    def require(self, name: str) -> str:
-        """The column of this name, or at this position, counting from 1."""
-        columns = self.cells.columns
-        if found := self.find(name):
-            return found
-        if name.isdecimal() and 1 <= int(name) <= len(columns):
-            return columns[int(name) - 1]
-        listed = ", ".join(columns if len(columns) < 16 else [*columns[:8], "...", *columns[-4:]])
-        raise InputError(f"there is no column {name!r}; the columns are {listed}")
-
-    def column(self, name: str, *, text: bool | None = None) -> pd.Series:
-        """Floats or strings, as ``text`` demands or else as the cells suggest."""
-        column = self.cells[name]
-        if column.dtype != "str":
-            return column
-        numbers = None if text else self._numbers.read(column, required=text is False)
-        return column.mask(column.str.lower().isin(MISSING)) if numbers is None else numbers
+    def among(self, columns: Sequence[str]) -> "Roles":
+        """The same with exact names, and with a list of targets."""
+        drop, keep = ({find_column(n, columns) for n in names} for names in (self.drop, self.keep))
+        groups, order = (name and find_column(name, columns) for name in (self.groups, self.order))
+        taken = drop | {groups, order}
+        last = [name for name in columns if name not in taken][-1:] or columns[-1:]
+        asked = [self.target] if isinstance(self.target, str) else self.target or last
+        targets = [find_column(name, columns) for name in asked]
+        if clash := [name for name in targets if name in taken]:
+            raise InputError(f"the target {clash[0]!r} cannot be dropped, nor part the rows")
+        if clash := sorted(keep & drop):
+            raise InputError(f"{clash[0]!r} cannot be both kept and dropped")
+        return Roles(targets, drop, keep, groups, order)
 
 
 def read_table(
     path: StrPath,
     target: str | list[str] | None = None,
     *,
-    header: bool | None = None,
-    decimal: str | None = None,
     drop: Collection[str] = (),
     keep: Collection[str] = (),
+    groups: str | None = None,
+    order: str | None = None,
+    task: Task | None = None,
+    na: NA | None = None,
+    **hints: Any,
 ) -> Table:
-    """Read CSV, TSV, space-separated text, Parquet or xlsx.
+    """Read delimited text, ARFF, Parquet or xlsx, also compressed.
 
     Rows without a target, constant columns and identifiers are left out, and noted.
 
     Args:
         path: The file.
         target: A column's name, or its position from 1. By default the last. Or a list.
-        header: Whether the first row holds names. By default this is worked out.
-        decimal: ``"."`` or ``","``. By default this is worked out.
         drop: Columns to leave out.
         keep: Columns to use although they look like identifiers.
+        groups: A column to give as ``Table.groups``. It is no input, unless it is kept.
+        order: A column to give as ``Table.order``.
+        task: Whether numbers in the target are classes or values. By default as ``Dataset`` says.
+        na: Whether a target's ``NA`` is a ``"class"`` or ``"missing"``, where that is unclear.
+        **hints: See ``Hints``.
     """
-    with _blaming(Path(path)) as path:
-        source = _Source(path, header, decimal)
-        columns = source.cells.columns.tolist()
-        if len(columns) < 2:
-            raise InputError("found one column; a table needs inputs and a target")
-        asked = target if isinstance(target, list) else [target or columns[-1]]
-        targets = [source.require(name) for name in asked]
-        y = pd.concat([_labels(source.column(name)) for name in targets], axis=1, join="inner")
-        if y.empty:
-            raise InputError(f"no row has a value for {' and '.join(map(repr, targets))}")
-        notes = [f"skipped line {line}" for line in source.skipped[:5]]
-        if unlabelled := len(source.cells) - len(y):
-            notes.append(f"left out {unlabelled} row(s) without a target")
-
-        unwanted, wanted = ({*map(source.require, names)} for names in (drop, keep))
-        inputs = {}
-        for name in (name for name in columns if name not in targets):
-            if name in unwanted:
-                cause: str | None = "as asked"
-            elif name not in wanted and _is_identifier(source.cells[name], name == columns[0]):
-                cause = "an identifier"
-            else:
-                column = source.column(name).loc[y.index]
-                cause = None if name in wanted else _why_useless(column)
-            if cause:
-                notes.append(f"dropped {name!r} ({cause})")
-            else:
-                inputs[name] = column
-        if not inputs:
-            raise InputError(f"no input column is left: {'; '.join(notes)}")
-        X, schema = pd.DataFrame(inputs), Schema(columns, targets, source.header)
-        X, y = X.reset_index(drop=True), y.reset_index(drop=True)
-        return Table(
-            path.name,
-            X,
-            y if isinstance(target, list) else y[targets[0]],
-            schema,
-            len(source.cells),
-            notes,
-        )
+    roles, given = Roles(target, drop, keep, groups, order), Hints(**hints)
+    with blaming(path) as path:
+        return as_table(path.name, read_sheet(path, given), roles, given, task, na)
 
 
-def read_inputs(
-    path: StrPath,
-    names: Sequence[str],
-    text_names: Collection[str] = (),
-    schema: Schema | None = None,
-    *,
-    by_position: bool = False,
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> pd.DataFrame:
-    """Read a model's input columns: by name if both files have names, else by position."""
-    with _blaming(Path(path)) as path:
-        source = _Source(path, header, decimal, names)
-        found = {name: source.find(name) for name in names}
-        named = schema.header if schema else not by_position
-        if source.header and (named or all(found.values())):
-            if absent := [repr(name) for name, column in found.items() if column is None]:
-                raise InputError(f"the model needs the column(s) {', '.join(absent)}")
-        else:
-            layouts = [names]
-            if schema:
-                layouts += [c for c in schema.columns if c not in schema.targets], schema.columns
-            width = source.cells.shape[1]
-            fitting = [layout for layout in layouts if len(layout) == width]
-            if not fitting:
-                raise InputError(f"found {width} columns, but the model needs {len(names)}")
-            found = dict(zip(fitting[-1], source.cells.columns, strict=True))
-        columns = {n: source.column(str(found[n]), text=n in text_names) for n in names}
-        return pd.DataFrame(columns).reset_index(drop=True)
+def read_sheet(path: Path, hints: Hints) -> Sheet:
+    """A file's named columns, not yet typed."""
+    found = read_file(path, hints.delimiter, hints.quotes)
+    sheet = find_table(found, hints.header) if isinstance(found, Grid) else found
+    if sheet.cells.empty:
+        raise InputError("the table has no rows")
+    if sheet.cells.shape[1] < 2:
+        raise InputError("found one column; a table needs inputs and a target (see --delimiter)")
+    return sheet
 
 
-@contextmanager
-def _blaming(path: Path) -> Iterator[Path]:
-    if not path.exists():
-        raise InputError(f"{path}: no such file")
-    try:
-        yield path
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def as_table(
+    name: str, sheet: Sheet, asked: Roles, hints: Hints, task: Task | None, na: NA | None
+) -> Table:
+    """Give the columns of a sheet their roles and types."""
+    cells, usual = sheet.cells, _conventions(sheet, hints)
+    columns = cells.columns.tolist()
+    roles = asked.among(columns)
+    labels = {column: read_labels(cells[column], usual, task, na) for column in roles.target or ()}
+    y = pd.DataFrame({column: own.values for column, own in labels.items()})
+    labelled, unlabelled = rows_with_a_target(y)
 
+    inputs, types, dropped = _inputs(cells, roles, usual, y.iloc[:, 0], labelled)
+    types |= {column: own.kind for column, own in labels.items()}
+    merges = [_merges(cells[c], kind) for c, kind in types.items() if isinstance(kind, Category)]
+    notes = [*sheet.notes, *unlabelled, *filter(None, merges), *dropped]
+    if not inputs:
+        raise InputError(f"no input column is left: {'; '.join(notes)}; see --keep and --delimiter")
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    try:
-        frame = pd.read_parquet(path)
-    except pyarrow.ArrowException as error:
-        raise InputError(f"this is not a readable Parquet file ({error})") from None
-    frame = frame.rename(columns=str).set_axis(range(1, len(frame) + 1))
-    for name, column in frame.items():
-        if not pd.api.types.is_numeric_dtype(column):
-            frame[name] = column.astype("str").fillna("").str.strip()
-    return frame
+    def used(part: Any) -> Any:
+        return (part if labelled.all() else part[labelled]).reset_index(drop=True)
 
+    def typed(column: pd.Series) -> pd.Series:
+        return used(pd.Series(as_cells(column, *infer_type(column, usual)), name=column.name))
 
-def _fold(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
-
-
-def _labels(column: pd.Series) -> pd.Series:
-    """Whole numbers as integers, and each text label in its commonest spelling."""
-    column = column.dropna()
-    if column.dtype != "str":
-        whole = column.dtype.kind == "f" and (column % 1 == 0).all() and column.abs().max() < 2**53
-        return column.astype("int64") if whole else column
-    spellings: dict[str, str] = {}
-    counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return column.map(
-        {s: spellings.setdefault(" ".join(s.casefold().split()), s) for s in counts.index}
+    y = used(y).apply(with_whole_numbers)
+    spellings = {column: own.spellings for column, own in labels.items() if own.spellings}
+    return Table(
+        name,
+        used(pd.DataFrame(inputs, copy=False)),
+        y if isinstance(asked.target, list) else y.iloc[:, 0],
+        Schema(columns, list(labels), sheet.header, sheet.delimiter, spellings),
+        len(cells),
+        notes,
+        types,
+        typed(cells[roles.groups]) if roles.groups else None,
+        typed(cells[roles.order]) if roles.order else None,
     )
 
 
-def _is_identifier(cells: pd.Series, leading: bool) -> bool:
-    """Mostly distinct values under a name such as "id", or a first column that counts rows."""
-    if len(cells) < _FEWEST_ROWS_FOR_IDS:
-        return False
-    if _ID_NAME.fullmatch(str(cells.name)) and cells.nunique() > 0.5 * len(cells):
-        return True
-    if not leading or str(cells.name).lower() in ("x", "t", "time"):
-        return False
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float).to_numpy()
-    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+def find_column(name: str, columns: Sequence[str]) -> str:
+    """The column of this name, or at this position, counting from 1."""
+    if found := match_names([name], columns):
+        return found[name]
+    if name.isdecimal() and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    listed = ", ".join(columns if len(columns) < 16 else [*columns[:8], "...", *columns[-4:]])
+    raise InputError(f"there is no column {name!r}; the columns are {listed}")
 
 
-def _why_useless(column: pd.Series) -> str | None:
-    distinct = column.nunique(dropna=False)
-    if distinct == 1:
-        return "constant"
-    unique = distinct > 0.9 * len(column) and len(column) >= _FEWEST_ROWS_FOR_IDS
-    return "different text in nearly every row" if unique and column.dtype == "str" else None
+def rows_with_a_target(y: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+    """Which rows have one, and a note on the others."""
+    labelled = y.notna().all(axis=1).to_numpy()
+    if not labelled.any():
+        raise InputError(f"no row has a value for {' and '.join(map(repr, y.columns))}")
+    others = np.count_nonzero(~labelled)
+    return labelled, [f"left out {others} row(s) without a target"] if others else []
+
+
+def _inputs(
+    cells: pd.DataFrame, roles: Roles, usual: Conventions, y: pd.Series, labelled: np.ndarray
+) -> tuple[dict[str, Any], dict[str, ColumnType], list[str]]:
+    """The cells and the type of each input, and a note on each column that is none."""
+    causes = dict.fromkeys(roles.drop, "as asked")
+    if roles.groups and roles.groups not in roles.keep:
+        causes[roles.groups] = "it names the groups"
+    taken = {*(roles.target or ()), *causes}
+    candidates = {name: column for name, column in cells.items() if name not in taken}
+    # A table's only input is no identifier, even if it counts up.
+    doubtful = candidates.keys() - roles.keep if len(candidates) > 1 else set()
+    causes |= {name: "an identifier" for name in doubtful if has_id_name(candidates[name])}
+    columns = [column for name, column in candidates.items() if name not in causes]
+
+    inputs, types = {}, {}
+    for column, (kind, values) in zip(columns, infer_types(columns, usual), strict=True):
+        name = str(column.name)
+        if name in doubtful and numbers_the_rows(name, kind, values, name == cells.columns[0], y):
+            causes[name] = "an identifier"
+        elif name not in roles.keep and (cause := why_useless(kind, values[labelled])):
+            causes[name] = cause
+        else:
+            inputs[name], types[name] = as_cells(column, kind, values), kind
+    return inputs, types, [f"dropped {n!r} ({causes[n]})" for n in cells.columns if n in causes]
+
+
+def _conventions(sheet: Sheet, hints: Hints) -> Conventions:
+    given = Conventions(hints.decimal, "user") if hints.decimal else None
+    usual = given or conventions_of(sheet.cells, sheet.delimiter)
+    return replace(usual, day_first=hints.day_first, typed_by_hand=True)
+
+
+def _merges(column: pd.Series, kind: Category) -> str | None:
+    """A note on the spellings that were taken for another."""
+    levels = {
+        tidy(as_text(cell)): kind.levels[int(kind.read(cell))] for cell in distinct(column)[1]
+    }
+    merged = [f"{t!r} as {level!r}" for t, level in sorted(levels.items()) if level not in ("", t)]
+    listed = ", ".join(merged[:5]) + (f" and {len(merged) - 5} more" if merged[5:] else "")
+    return f"in {column.name!r}, read {listed}" if merged else None

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from deap_geaf.data.columns.numbers import readings
 from deap_geaf.errors import InputError, check_choice
 
 Task = Literal["classification", "regression"]
@@ -111,7 +112,8 @@ def as_vector(y: Any) -> np.ndarray:
     if y.ndim != 1 or not len(y):
         raise InputError(f"expected one target value for each row, not an array of {y.shape}")
     if y.dtype == object:
-        y = pd.Series(y).infer_objects().to_numpy()
+        decimals = pd.api.types.infer_dtype(y) == "decimal"
+        y = y.astype(float) if decimals else pd.Series(y).infer_objects().to_numpy()
     if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
         raise InputError("the target has missing or infinite values")
     return y
@@ -131,9 +133,15 @@ def _positive_index(classes: list[Any], counts: np.ndarray, wanted: Any) -> int:
     """As asked; else the larger number, a word such as "yes", or the rarer label."""
     words = [str(label).casefold() for label in classes]
     if wanted is not None:
-        if (word := str(wanted).strip().casefold()) not in words:
+        text = str(wanted).strip()
+        found = [i for i, label in enumerate(classes) if str(label) == text] or [
+            i
+            for i, label in enumerate(classes)
+            if words[i] == text.casefold() or label in readings(text).values()
+        ]
+        if len(found) != 1:
             raise InputError(f"the positive class {wanted!r} is not one of {classes}")
-        return words.index(word)
+        return found[0]
     if not isinstance(classes[0], str):
         return 1
     known = [i for i, word in enumerate(words) if word in _POSITIVE_WORDS]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from deap_geaf.errors import import_extra
 from deap_geaf.expressions.opcodes import postfix
 from deap_geaf.expressions.parser import parse
 from deap_geaf.expressions.primitives import run_postfix
@@ -45,5 +44,10 @@ def to_jax(activation: Activation) -> Callable[[Any], Any]:
 
 
 def to_keras(activation: Activation) -> Callable[[Any], Any]:
-    """A function of plain ``keras.ops``, for a layer's ``activation`` or a functional model."""
-    return partial(evaluate, as_expression(activation), import_extra("keras", "tensorflow").ops)
+    """A function of plain ``keras.ops``, for a layer's ``activation`` or a functional model.
+
+    To load a model saved with one, first import ``deap_geaf.expressions.keras_activation``.
+    """
+    from deap_geaf.expressions.keras_activation import KerasActivation
+
+    return KerasActivation(as_expression(activation).text)

@@ -45,7 +45,7 @@ def test_missing_values_and_categories_carry_signal_and_survive_saving():
     assert states == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
     assert model.score(X[300:], y[300:]) == 1
     model.save("model.npz")
-    retyped = X[["city", "n"]].replace({"Rome": " ROME", "Oslo": "oslo"})
+    retyped = X[["city", "n"]].astype({"city": "category", "n": "Float64"})
     assert (load("model.npz").predict_proba(retyped) == model.predict_proba(X)).all()
     assert model.predict(pd.DataFrame({"n": [1.0], "city": ["Lima"]}))[0] in ("yes", "no")
 

@@ -4,11 +4,17 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from deap_geaf import load
+from deap_geaf.activations import PRESETS, Settings
+from deap_geaf.cli import activations
+from deap_geaf.cli.workspace import Workspace
+from deap_geaf.errors import InputError
 from deap_geaf.storage import FORMAT_VERSION, read_archive
-from tests.helpers import report, timeless
+from tests.data.models import predicted
+from tests.helpers import refusal, report, timeless
 
 HERE = Path(__file__).parent
 FOLDERS = sorted(path.parent for path in HERE.glob("*/*/run.json"))
@@ -25,9 +31,43 @@ def test_a_stored_model_predicts_and_a_stored_checkpoint_goes_on(folder):
     assert said == pytest.approx(expected["probabilities"], abs=1e-4)
 
     shutil.copytree(folder, "run")
+    if "table" in expected:
+        lines = predicted("run/table.csv", "run", probabilities=True)
+        said = [float(line.split(",")[-1]) for line in lines]
+        assert said == pytest.approx(expected["table"], abs=1e-4)
     report("resume", "run", "--generations", 2)
     before, after = (
         timeless(read_archive(Path(run, "checkpoint.npz"), "checkpoint").document["history"])
         for run in (folder, "run")
     )
     assert (len(after), after[:2]) == (3, before)
+    if "next_fitness" in expected:  # as that version itself went on
+        assert after[2]["fitness_mean"] == pytest.approx(expected["next_fitness"], abs=1e-3)
+
+
+def test_a_run_of_format_1_still_refuses_changed_data():
+    shutil.copytree(HERE / "1" / "table", "run")
+    Path("run/table.csv").write_text(Path("run/table.csv").read_text().replace("99999", "9"))
+    assert "the data changed" in refusal("resume", "run")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_run_goes_on_with_its_own_settings_when_the_defaults_change(version, monkeypatch):
+    shutil.copytree(HERE / str(version) / "table", "run")
+    monkeypatch.setitem(PRESETS, "default", Settings(codons=3, grammar="<f> ::= x"))
+    with Workspace.reopen(Path("run"), {"generations": 2}) as workspace:
+        activations.run(workspace, as_json=True)
+    expected = json.loads(Path("run/expected.json").read_text())["next_fitness"]
+    history = read_archive("run/checkpoint.npz", "checkpoint").document["history"]
+    assert history[2]["fitness_mean"] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_model_with_an_array_of_another_shape_is_refused(folder):
+    expected = json.loads((folder / "expected.json").read_text())
+    stored = dict(np.load(folder / "model.npz"))
+    for name in stored.keys() - {"header"}:
+        for axis in np.flatnonzero(np.array(stored[name].shape) > 1):
+            np.savez("model.npz", **stored | {name: stored[name].take([0], axis)})
+            with pytest.raises(InputError, match=r"damaged|inputs"):
+                load("model.npz").predict(expected["rows"], **expected["arguments"])

@@ -49,7 +49,9 @@ def test_a_changed_param_leaves_the_user_s_tag_alone_and_may_change_back(inline,
 def test_a_command_shows_its_new_time_limit(inline, client, tmp_path):
     for seconds in (5.0, 60.0):
         options = {"tracking": True, "scheduler": None, "time_limit": seconds}
-        workspace = Workspace(tmp_path, {"command": "behaviors", "options": options}, new=False)
+        workspace = Workspace(
+            tmp_path, {"format": 2, "command": "behaviors", "options": options}, new=False
+        )
         with Session(workspace, "run", {}) as session:
             pass
     data = client.get_run(session.logger.run_id).data

@@ -124,7 +124,9 @@ def test_a_link_in_place_of_a_run_s_subfolder_is_refused(link, tmp_path):
     write_journal("outside", "any")
     Path("run").mkdir()
     Path("run", link).symlink_to(tmp_path / "outside")
-    workspace = Workspace(Path("run"), {"command": "", "options": {"tracking": False}}, new=False)
+    workspace = Workspace(
+        Path("run"), {"format": 2, "command": "", "options": {"tracking": False}}, new=False
+    )
     with pytest.raises(InputError, match="link"):
         Session(workspace, "run", {})
     with pytest.raises(InputError, match="link"):

@@ -1,26 +1,30 @@
 """A model as a Keras graph of built-in layers and ``keras.ops``, which loads in safe mode."""
 
-from itertools import zip_longest
+from itertools import count, zip_longest
 from typing import Any
 
 import numpy as np
 
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import squash
-from deap_geaf.data.preprocessing import Preprocessor
-from deap_geaf.errors import import_extra
+from deap_geaf.data.encoding import Encoding
+from deap_geaf.errors import InputError, import_extra
 from deap_geaf.expressions import evaluate
+
+_LARGEST = 1e36
 
 
 def to_keras_model(model: Model) -> Any:
     """From float32 columns to ``predict_proba``, or to one column of values.
 
-    NaN is a missing number. A text column is given as the index of its category, or -1.
+    NaN is a missing number. A text column is given as the index of its category, or -1, and a date
+    as seconds since 1970. Where float32 is too coarse for a column, what rounding took from it
+    follows as a further column. The ``inputs`` of ``to_inputs_source`` does all that.
     """
     keras = import_extra("keras", "tensorflow")
-    columns = keras.Input((model.preprocessor.n_columns,), name="columns")
-    inputs, results = _encode(keras.ops, columns, model.preprocessor), []
+    encoding = model.preprocessor
+    columns = keras.Input((encoding.n_columns + len(encoding.precise),), name="columns")
+    inputs, results = _encode(keras.ops, columns, encoding), []
     for member in model.members:
         values = inputs
         for weights, expression in zip_longest(member.weights, member.expressions):
@@ -34,18 +38,27 @@ def to_keras_model(model: Model) -> Any:
     return keras.Model(columns, mean)
 
 
-def _encode(ops: Any, columns: Any, spec: Preprocessor) -> Any:
-    """``encode_inputs``, on indices of categories in place of text."""
-    blocks = []
-    if spec.numeric:
-        numbers = ops.take(columns, np.array(spec.numeric), axis=1)
-        missing = ops.isnan(numbers)
-        fill, mean, scale = (np.array(values, "f") for values in (spec.fill, spec.mean, spec.scale))
-        scaled = (ops.where(missing, fill, numbers) - mean) / scale
-        blocks.append(squash(ops, scaled, spec.limit) if spec.limit else scaled)
-        if spec.flagged:
-            blocks.append(ops.take(ops.cast(missing, "float32"), np.array(spec.flagged), axis=1))
-    for position, categories in zip(spec.text, spec.categories, strict=True):
-        index = ops.take(columns, np.array([position]), axis=1)
-        blocks.append(ops.cast(ops.equal(index, np.arange(len(categories), dtype="f")), "float32"))
-    return ops.concatenate(blocks, axis=1) if blocks[1:] else blocks[0]
+def _encode(ops: Any, columns: Any, encoding: Encoding) -> Any:
+    """``Encoding.encode`` without float64, which TFLite lacks and Keras's ``predict`` rounds."""
+
+    def take(positions: Any) -> Any:
+        return ops.take(columns, np.array(positions), axis=1) if len(positions) else None
+
+    if not encoding.numeric:
+        return encoding.assemble(ops, None, [], take(encoding.text))
+    mean, scale = np.array(encoding.mean), np.array(encoding.scale)
+    if max(abs(mean).max(), scale.max(), 1 / scale.min()) > _LARGEST:
+        raise InputError("a column's values are beyond float32; use the numpy format")
+    numbers = take(encoding.numeric)
+    lost = dict(zip(encoding.precise, count(encoding.n_columns)))
+    small = np.float32(mean.astype(np.float32) - mean)
+    if lost:
+        places = range(len(mean))
+        own = take([lost.get(i, 0) for i in places])
+        small = ops.where(np.array([i in lost for i in places]), own, 0.0) + small
+    scaled = ((numbers - np.float32(mean)) + small) / np.float32(scale)
+    seconds = [
+        ops.mod(ops.mod(numbers[:, i : i + 1], period) + take([lost[i]]), period)
+        for i, period in encoding.cycles
+    ]
+    return encoding.assemble(ops, scaled, seconds, take(encoding.text))

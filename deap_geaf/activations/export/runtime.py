@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from deap_geaf.activations.export.rows import read_rows
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import encode_inputs
+from deap_geaf.data.encoding import Encoding
 from deap_geaf.expressions.primitives import run_postfix
 
 
 class Exported:
     def __init__(self, document: str, weights: bytes) -> None:
         self._document = json.loads(document)
+        self._encoding = Encoding.from_json(self._document["preprocessor"])
         self._layers = list(np.load(io.BytesIO(base64.b85decode(weights))).values())
         self.classes = np.array(self._document["target"]["classes"])
 
@@ -25,14 +27,8 @@ class Exported:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A probability for each of ``classes``; for a regression, the values in one column."""
-        spec, target = self._document["preprocessor"], self._document["target"]
-        if spec["names"] and hasattr(X, "columns"):
-            X = X[spec["names"]]
-        table = np.asarray(X, object if spec["text"] else float)
-        if table.shape[1:] != (columns := len(spec["numeric"]) + len(spec["text"]),):
-            raise ValueError(f"expected rows of {columns} columns, not shape {table.shape}")
-        texts = [table[:, i].tolist() for i in spec["text"]]
-        inputs, results = encode_inputs(table[:, spec["numeric"]].astype(float), texts, spec), []
+        target = self._document["target"]
+        inputs, results = self._encoding.encode(read_rows(self._encoding, X)), []
         for member, programs in enumerate(self._document["programs"]):
             values = inputs
             for i, layer in enumerate(self._layers):

@@ -5,16 +5,33 @@ import base64
 import inspect
 import io
 import json
+from types import ModuleType
 
 import numpy as np
 
 from deap_geaf.activations import outputs
-from deap_geaf.activations.export import runtime
+from deap_geaf.activations.export import rows, runtime
 from deap_geaf.activations.model import Model
 from deap_geaf.data import encoding
+from deap_geaf.data.columns import categories, cells, dates, numbers, types
 from deap_geaf.expressions import primitives
 from deap_geaf.expressions.opcodes import postfix
 
+# Each uses only those before it.
+_READING = (cells, numbers, dates, categories, types, encoding, rows)
+
+_INPUTS_HEAD = '''"""inputs(X) gives what a Keras, SavedModel or TFLite export takes.
+
+X is a DataFrame, or rows with the training columns in order.
+"""
+'''
+_INPUTS_TAIL = """
+import json
+
+
+def inputs(X):
+    return graph_inputs(Encoding.from_json(json.loads({encoding!r})), X)
+"""
 _HEAD = '''"""A model evolved with deap_geaf. It has predict(X) and predict_proba(X).
 
 X is a DataFrame, or rows with the training columns in order. Its activations are
@@ -40,13 +57,18 @@ def to_numpy_source(model: Model) -> str:
     np.savez_compressed(buffer, *map(np.stack, layers))
     # Users' names and labels enter only inside a string literal, as JSON.
     tail = _TAIL.format(document=json.dumps(document), weights=base64.b85encode(buffer.getvalue()))
-    parts = [
-        _body(inspect.getsource(module)) for module in (primitives, encoding, outputs, runtime)
-    ]
+    parts = map(_body, (*_READING, primitives, outputs, runtime))
     return "\n\n".join([_HEAD.format(activations="\n".join(model.activations)), *parts, tail])
 
 
-def _body(source: str) -> str:
+def to_inputs_source(model: Model) -> str:
+    """The text of a file whose ``inputs(X)`` turns raw rows into what ``to_keras_model`` takes."""
+    tail = _INPUTS_TAIL.format(encoding=json.dumps(model.preprocessor.to_json()))
+    return "\n\n".join([_INPUTS_HEAD, *map(_body, _READING), tail])
+
+
+def _body(module: ModuleType) -> str:
     """A module without its docstring, and without the imports that the file itself satisfies."""
+    source = inspect.getsource(module)
     lines = source.splitlines()[ast.parse(source).body[0].end_lineno :]
     return "\n".join(line for line in lines if not line.startswith("from deap_geaf")).strip()

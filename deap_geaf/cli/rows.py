@@ -1,0 +1,79 @@
+"""The table that a command was given, parted into training rows and test rows."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_geaf.cli.workspace import Workspace
+from deap_geaf.data import Hints, Split, Table, choose_split, load_table, read_like
+from deap_geaf.data.dependence import find_copies
+from deap_geaf.data.holdout import MIN_ROWS, part_rows
+from deap_geaf.data.splits import Shuffled
+from deap_geaf.errors import InputError
+from deap_geaf.migrations.tables import load_format1_table
+
+_TEST_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Rows:
+    """``y`` and ``y_test`` are Series or DataFrames, as the table's target is."""
+
+    table: Table
+    X: pd.DataFrame
+    y: Any
+    X_test: pd.DataFrame
+    y_test: Any
+    #: How the search parts the training rows.
+    split: Split
+    #: What the test rows are, in words.
+    held_out: str
+    #: The account of every row and column that is not used.
+    notes: list[str]
+    #: A digest of all that was read.
+    fingerprint: str
+
+    def account(self, headline: str) -> str:
+        """What to tell the user before the search."""
+        read = "\n  ".join([headline, *self.notes])
+        return f"{read}\nTesting on {len(self.X_test)} rows: {self.held_out}."
+
+
+def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any) -> Rows:
+    """Read ``--data`` or DATA, and hold out a quarter of it, or take ``--test``."""
+    options, as_it_began = workspace.options, workspace.table_format == 1
+    hints = {field.name: getattr(options, field.name) for field in fields(Hints)}
+    parting = {"groups": options.groups, "order": options.order}
+    load = load_format1_table if as_it_began else load_table
+    table: Table = load(options.data, target, na=options.na, **roles, **parting, **hints)
+    y = table.y.iloc[:, 0] if isinstance(target, list) else table.y
+    split: Split = Shuffled(len(y))
+    if not as_it_began:
+        parting = {"groups": table.groups, "order": table.order}
+        split = choose_split(table.X, y, **parting, shuffle=options.shuffle)
+
+    notes, fingerprint = [*table.notes], table.fingerprint
+    if options.test:
+        test = read_like(table, options.test, **hints)
+        X_test, y_test, held_out = test.X, test.y, f"the rows of {test.name}"
+        training = _without_copies(table.X, test.X)
+        notes += [f"in {test.name}, {note}" for note in test.notes]
+        fingerprint, unused = fingerprint + test.fingerprint, len(y) - len(training)
+    else:
+        training, held = part_rows(split, y, options.seed, _TEST_SHARE, roles.get("task"))
+        X_test, y_test, held_out = table.X.iloc[held], table.y.iloc[held], split.description
+        unused = len(y) - len(training) - len(held)
+    if unused:
+        notes.append(f"left out {unused} row(s) that are copies of test rows")
+    X, y = table.X.iloc[training], table.y.iloc[training]
+    return Rows(table, X, y, X_test, y_test, split.take(training), held_out, notes, fingerprint)
+
+
+def _without_copies(X: pd.DataFrame, X_test: pd.DataFrame) -> np.ndarray:
+    copies = find_copies(pd.concat([X, X_test]))
+    training = np.flatnonzero(~np.isin(copies[: len(X)], copies[len(X) :]))
+    if len(training) < min(MIN_ROWS, len(X)):
+        raise InputError("nearly every training row is in the --test file too")
+    return training

@@ -1,0 +1,1 @@
+"""What earlier formats stored, in today's terms. No other package knows those formats."""

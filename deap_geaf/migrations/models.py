@@ -1,0 +1,35 @@
+"""Models of format 1."""
+
+from typing import Any
+
+from deap_geaf.data.columns.categories import Category
+from deap_geaf.data.columns.numbers import Number
+from deap_geaf.data.preprocessing import Preprocessor
+from deap_geaf.storage import Archive
+
+#: Format 1 read ``5%`` as 5, and scaled by all values.
+NUMBER = Number(percent=1.0, robust=False)
+
+# It kept no training values, so a centre this many spreads from 0 stands for too coarse a float32.
+_PRECISE_BEYOND = 3000
+
+
+def upgrade_model(archive: Archive) -> Archive:
+    """A model's archive in today's format."""
+    if archive.version == 1:
+        for owner in archive.document.get("tasks", [archive.document]):
+            owner["preprocessor"] = owner["preprocessor"] and _with_types(owner["preprocessor"])
+    return archive
+
+
+def _with_types(old: dict[str, Any]) -> dict[str, Any]:
+    types: dict[int, Any] = dict.fromkeys(old["numeric"], NUMBER)
+    for position, levels in zip(old["text"], old["categories"], strict=True):
+        types[position] = Category(levels, "caseless")
+    scales = enumerate(zip(old["mean"], old["scale"], strict=True))
+    return Preprocessor(
+        types=[types[position] for position in range(len(types))],
+        cycles=[],
+        precise=[i for i, (mean, scale) in scales if abs(mean) > _PRECISE_BEYOND * scale],
+        **{name: old[name] for name in ("names", "fill", "flagged", "mean", "scale", "limit")},
+    ).to_json()

@@ -1,0 +1,27 @@
+"""The ``run.json`` of format 1."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+_NEW_OPTIONS = ("test", "groups", "order", "na", "delimiter", "quotes", "day_first")
+
+
+def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
+    """A run's request in today's format.
+
+    Format 1 named its preset, so the presets are kept as they were then. Its table is read and
+    parted as it was, since the checkpoint's scores belong to those inputs and rows.
+    """
+    command, options = request["command"], request["options"]
+    if request["format"] > 1 or command == "reproduce":
+        return request
+    preset = options["preset"]
+    on_a_table = command == "behaviors" and options["data"] and options["encoding"] != "substrate"
+    name = f"{command} {'tables' if on_a_table and preset == 'default' else preset}"
+    request["settings"] = json.loads((files(__package__) / "presets1.json").read_bytes())[name]
+    options |= dict.fromkeys(_NEW_OPTIONS) | {"shuffle": False}
+    if "identity" in request:  # else it has not begun, and may as well be read today's way
+        request["table_format"] = 1
+        request["identity"]["split"] = "random rows" if options["data"] else None
+    return request | {"format": 2}
