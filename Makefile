@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ui benchmark api
+.PHONY: demo test test-ui test-floors benchmark api
 
 demo: .venv/.installed
 	$(BIN)/deap-geaf activations spirals --hidden-layers 1
@@ -17,9 +17,17 @@ test-ui: .venv/.installed-extras
 	$(BIN)/python -m pip install --quiet --editable ".[browser]"
 	$(BIN)/pytest -m browser
 
+test-floors:
+	$(PYTHON) -m venv .venv/floors
+	.venv/floors/bin/python -m pip install --quiet uv
+	.venv/floors/bin/uv pip install --quiet --python .venv/floors --resolution lowest-direct \
+		--editable ".[tensorflow,dask,control]"
+	.venv/floors/bin/python -m pip install --quiet griffe hypothesis pytest pytest-xdist
+	.venv/floors/bin/pytest -n 2
+
 benchmark: .venv/.installed-extras
 	$(BIN)/python -m pip install --quiet --editable ".[benchmarks]"
-	set -e; for part in training grammars generations commands scaling; do \
+	set -e; for part in training reading grammars generations commands scaling; do \
 		$(BIN)/python benchmarks/$$part.py; \
 	done
 
