@@ -20,7 +20,7 @@ class Dataset:
     """Training rows with the preprocessing that was fitted on them. Keep test rows out of it.
 
     Args:
-        X: An array or a DataFrame; text columns and missing values are allowed.
+        X: An array or a DataFrame; text, dates and missing values are allowed.
         y: Labels or values.
         settings: Decides whether inputs are scaled and the output is evolved.
         task: ``classification`` or ``regression``; by default guessed from ``y``.

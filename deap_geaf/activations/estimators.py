@@ -103,7 +103,7 @@ class _Estimator(BaseEstimator):
 class GEAFClassifier(ClassifierMixin, _Estimator):
     """A small network, or an ensemble of its replicates, with evolved activations and settings.
 
-    It takes arrays and DataFrames, with missing values and text columns.
+    It takes arrays and DataFrames, with missing values, text and dates.
 
     Args:
         activations: Fix the activations, such as ``"relu"``; all else is still searched.

@@ -11,8 +11,9 @@ _TIME = re.compile(
 )
 _STAMP = re.compile(r"(?i)time|date|epoch|^ts$|_(at|ts)$")
 _BIRTH = re.compile(r"(?i)birth|born|\bdob\b")
-# From the smallest date as 19000101, to Unix times in any unit.
+_DAY = re.compile(r"(?i)date|^day$")
 _SMALLEST_STAMP = 19_000_000
+_SPREADSHEET_DAYS = 25_569, 60_000  # from 1970 to 2064
 _FEWEST_TIMES, _FEWEST_ROWS = 4, 40
 _FEW_VALUES = 20
 # Neighbours resemble each other where their squared distance is below this share of what chance
@@ -59,8 +60,7 @@ def find_time(X: pd.DataFrame) -> pd.Series | None:
         if column.dtype.kind == "M":
             is_time = known.dt.normalize().nunique() > 1 or known.dt.year.max() != 1970
         elif column.dtype.kind in "iuf":
-            stamps = _STAMP.search(str(name)) and known.min() >= _SMALLEST_STAMP
-            is_time = stamps or (is_named_as_time(str(name)) and _is_monotonic(known))
+            is_time = _are_stamps(str(name), known) or (is_named_as_time(str(name)) and _is_monotonic(known))
         else:
             continue
         if is_time and known.nunique() >= _FEWEST_TIMES:
@@ -96,6 +96,12 @@ def _memory(columns: np.ndarray, most: int) -> int:
     while lag < most and (_distance(columns, lag) < 0.8 * 2 * columns.var(axis=0)).any():
         lag *= 2
     return lag
+
+
+def _are_stamps(name: str, numbers: pd.Series) -> bool:
+    """Dates as numbers: a spreadsheet's days, 20240131, or Unix times in any unit."""
+    serial = _DAY.search(name) and numbers.between(*_SPREADSHEET_DAYS).all()
+    return bool(serial or (_STAMP.search(name) and numbers.min() >= _SMALLEST_STAMP))
 
 
 def _is_monotonic(column: pd.Series) -> bool:

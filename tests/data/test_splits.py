@@ -96,6 +96,7 @@ def test_a_time_column_is_found_and_a_duration_or_birthday_is_not(rng):
     days, y = rng.permutation(100), rng.normal(size=100)
     dates = pd.Timestamp("2020") + pd.to_timedelta(days, "D")
     times = {"when": dates, "sold": dates.astype(str), "timestamp": 1.7e9 + days}
+    times["date"] = 45_000 + days
     for name, column in times.items():
         assert sorted(days[hold_out(pd.DataFrame({name: column}), y)[1].index]) == [*range(75, 100)]
     assert "by 'year'" in choose_split(pd.DataFrame({"year": range(100)}), y).description

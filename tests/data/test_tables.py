@@ -40,6 +40,7 @@ TEXTS = {
     ),
     "joined files": CLEAN.replace("yes\n1.5", f"yes\n{CLEAN.split()[0]}\n1.5", 1),
     "aligned columns": FRAME.to_csv(index=False, sep=" ", na_rep="?").replace(" 4", " \t  4"),
+    "a full stop": CLEAN.replace("Oslo", "Oslo.", 1),
     "an index": FRAME.to_csv(),
     "an ID and a constant": FRAME.assign(ID=range(40, 52), year=2020)[
         ["ID", "year", *FRAME]

@@ -27,7 +27,7 @@ def spelling(text: str) -> str:
     words = re.findall(r"[^\W\d_]+", text)
     usual = all(word in (word.lower(), word.upper(), word.capitalize()) for word in words)
     is_word = lower == "no" or any(len(word) > 2 and len({*word.lower()}) > 1 for word in words)
-    return lower if usual and is_word else text
+    return unicodedata.normalize("NFKC", lower).rstrip(".") if usual and is_word else text
 
 
 def caseless(text: str) -> str:
