@@ -78,7 +78,7 @@ class KerasEvaluator(CachedEvaluator):
         self.genome = Genome((settings or Settings()).changed(**fixed))
         self.rungs: list[CachedEvaluator] = []
         self._data = X, y = np.asarray(X), np.asarray(y)
-        split = choose_split(X.reshape(len(X), -1), y, shuffle=True)
+        split = choose_split(X.reshape(len(X), -1), y.reshape(len(y), -1)[:, 0], shuffle=True)
         train, held = split.split_off(split.arrange(None, np.random.default_rng(seed)), 0.25)
         self._trainer = _Trainer(
             build, (X[train], y[train]), (X[held], y[held]), metric, seed, fit_options

@@ -1,5 +1,6 @@
 """The table that a command was given, parted into training rows and test rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,6 +12,7 @@ from deap_geaf.data import Hints, Split, Table, choose_split, load_table, read_l
 from deap_geaf.data.dependence import find_copies
 from deap_geaf.data.holdout import MIN_ROWS, part_rows
 from deap_geaf.data.splits import Shuffled
+from deap_geaf.data.targets import Task, guess_task
 from deap_geaf.errors import InputError
 from deap_geaf.migrations.tables import load_format1_table
 
@@ -58,8 +60,9 @@ def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any
     if options.test:
         test = read_like(table, options.test, **hints)
         X_test, y_test, held_out = test.X, test.y, f"the rows of {test.name}"
-        training = _without_copies(table.X, test.X)
-        notes += [f"in {test.name}, {note}" for note in test.notes]
+        training = _without_copies(table.X, y, test.X)
+        unknown = _unknown_labels(table, test, roles.get("task"))
+        notes += [f"in {test.name}, {note}" for note in (*test.notes, *unknown)]
         fingerprint, unused = fingerprint + test.fingerprint, len(y) - len(training)
     else:
         training, held = part_rows(split, y, options.seed, _TEST_SHARE, roles.get("task"))
@@ -71,9 +74,22 @@ def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any
     return Rows(table, X, y, X_test, y_test, split.take(training), held_out, notes, fingerprint)
 
 
-def _without_copies(X: pd.DataFrame, X_test: pd.DataFrame) -> np.ndarray:
-    copies = find_copies(pd.concat([X, X_test]))
-    training = np.flatnonzero(~np.isin(copies[: len(X)], copies[len(X) :]))
+def _unknown_labels(table: Table, test: Table, task: Task | None) -> Iterator[str]:
+    """No model gets such rows right. Where they are most, the files spell their labels apart."""
+    for name, labels in pd.DataFrame(test.y).items():
+        known = pd.DataFrame(table.y)[name]
+        unknown = labels[~labels.isin(known)].tolist()
+        if unknown and (task or guess_task(known)) == "classification":
+            note = f"{len(unknown)} row(s) have a label that training lacks, such as {unknown[0]!r}"
+            if 2 * len(unknown) > len(labels):
+                raise InputError(f"{test.name}: {note}")
+            yield note
+
+
+def _without_copies(X: pd.DataFrame, y: pd.Series, X_test: pd.DataFrame) -> np.ndarray:
+    repeats_are_natural = find_copies(X, y.to_numpy()).max() + 1 > len(X.drop_duplicates())
+    rows, test = (pd.util.hash_pandas_object(part, index=False) for part in (X, X_test))
+    training = np.flatnonzero(repeats_are_natural | ~rows.isin(test))
     if len(training) < min(MIN_ROWS, len(X)):
         raise InputError("nearly every training row is in the --test file too")
     return training

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from deap_geaf.data.columns.categories import Category
+from deap_geaf.data.columns.categories import Category, tidy
 from deap_geaf.data.columns.types import ColumnType, type_from_json, type_to_json
 
 DAY = 86_400.0
@@ -71,6 +71,19 @@ class Encoding:
     def categories(self) -> list[Sequence[str]]:
         """The levels of each category."""
         return [kind.levels for kind in self.types if isinstance(kind, Category)]
+
+    def named_columns(self, columns: Sequence[Any]) -> list[Any] | None:
+        """Which of a DataFrame's columns to read, in order; None to take them by position."""
+        if (
+            not self.names
+            or self.names == [*columns]
+            or not all(isinstance(c, str) for c in columns)
+        ):
+            return None
+        given = {tidy(name): name for name in columns} | {name: name for name in columns}
+        if absent := [repr(name) for name in self.names if name not in given]:
+            raise ValueError(f"the model needs the column(s) {', '.join(absent)}")
+        return [given[name] for name in self.names]
 
     def encode(self, columns: np.ndarray) -> np.ndarray:
         """A float32 matrix, from float64 columns as their types read them."""

@@ -34,15 +34,15 @@ def choose_split(
     """
     if (groups is not None) + (order is not None) + shuffle > 1:
         raise InputError("choose one of --groups, --order and --shuffle")
-    frame = typed_frame(X)
-    copies = dependence.find_copies(frame)
+    frame, y = typed_frame(X), as_vector(y)
+    copies = dependence.find_copies(frame, y)
     if groups is not None:
         codes = pd.factorize(_for_each_row(groups, "group", len(frame)))[0]
         check_range("the number of groups", codes.max() + 1, 3)
         return Grouped(codes, copies, f"whole groups{_of(groups)}")
     if order is not None:
         return _by_time(typed_frame(_for_each_row(order, "time", len(frame)).to_frame()), copies)
-    if not shuffle and (split := _by_sequence(frame, as_vector(y), copies)):
+    if not shuffle and (split := _by_sequence(frame, y, copies)):
         return split
     if copies.max() + 1 == len(frame):
         return Shuffled(len(frame))

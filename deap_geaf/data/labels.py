@@ -8,7 +8,7 @@ import pandas as pd
 from deap_geaf.data.columns.cells import MISSING, as_text
 from deap_geaf.data.columns.inference import Conventions, as_category, infer_type, means_a_code
 from deap_geaf.data.columns.numbers import TRUTHS, Number
-from deap_geaf.data.columns.reading import as_cells, distinct, is_text, refusal
+from deap_geaf.data.columns.reading import as_cells, distinct, is_text, read_column, refusal
 from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.targets import Task, guess_task
 from deap_geaf.data.useless import is_free_text
@@ -32,6 +32,9 @@ class Labels(NamedTuple):
 def read_labels(column: pd.Series, usual: Conventions, task: Task | None, na: NA | None) -> Labels:
     """Numbers, unless they are classes that only their spelling tells apart."""
     kind, values = infer_type(column, usual)
+    if task == "regression" and not isinstance(kind, Number):  # 007 is then a value, and no code
+        kind = Number(usual.decimal)
+        values = read_column(column, kind)
     if isinstance(kind, Number) and na != "class":
         known = values[~np.isnan(values)]
         classes = is_text(column) and (task or guess_task(known)) == "classification"

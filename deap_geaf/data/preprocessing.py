@@ -52,10 +52,11 @@ class Preprocessor(Encoding):
     def select(self, X: Any) -> pd.DataFrame:
         """The training columns of ``X``: by name where both have names, else by position."""
         frame = as_frame(X)
-        if self.names and _names(frame) not in (None, self.names):
-            if absent := [repr(name) for name in self.names if name not in frame]:
-                raise InputError(f"the model needs the column(s) {', '.join(absent)}")
-            frame = frame[self.names]
+        try:
+            names = self.named_columns(frame.columns.tolist())
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        frame = frame[names] if names else frame
         if frame.shape[1] != self.n_columns:
             raise InputError(f"the model needs {self.n_columns} columns, not {frame.shape[1]}")
         return frame

@@ -8,8 +8,9 @@ from deap_geaf.data.columns.dates import Date
 from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.encoding import DAY, WEEK, YEAR
 
-# An outlier is this many times as far from the middle as most of a column's different values.
-_OUTLIER_DISTANCE, _MOST = 10.0, 0.8
+# An outlier is this many times as far from the middle as most values; the second where the first
+# would make more than a share of the rows outliers.
+_OUTLIER_DISTANCES, _MOST, _MOST_OUTLIERS = (10, 1000), 0.8, 0.1
 # The most that rounding to float32 may move a scaled value.
 _ROUNDING = 1e-4
 # Where the points of a cycle average to more than this radius, it hardly varies.
@@ -43,14 +44,28 @@ def scaling_of(kind: Number | Date, values: np.ndarray, scale: bool) -> Scaling:
 
 
 def _inliers(values: np.ndarray) -> np.ndarray:
-    """Each different value counts once, so a code such as 99999 is an outlier however common."""
-    different = np.unique(values)
+    """The values without outliers. One value, such as 99999, may be an outlier however common."""
+    different, counts = np.unique(values, return_counts=True)
     if len(different) < 3:
         return values
-    middle = different[(len(different) - 1) // 2]
-    distances = np.sort(np.abs(different - middle))
-    usual = distances[int(_MOST * (len(different) - 1))]
-    return values[np.abs(values - middle) <= _OUTLIER_DISTANCE * usual]
+    # Each value counts once, against a common code; or each row, against a few values in all.
+    ways = [_middle_and_distance(different, weights) for weights in (np.ones_like(counts), counts)]
+    middle, distance = min(ways, key=lambda way: way[1])
+    for factor in _OUTLIER_DISTANCES:
+        far = np.abs(different - middle) > factor * distance
+        if far.sum() <= 1 or counts[far].sum() <= _MOST_OUTLIERS * len(values):
+            return values[np.abs(values - middle) <= factor * distance]
+    return values
+
+
+def _middle_and_distance(different: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The median, and how far from it most of the other values are."""
+    middle = np.searchsorted(weights.cumsum(), weights.sum() / 2)
+    distances = np.delete(np.abs(different - different[middle]), middle)
+    order = np.argsort(distances)
+    covered = np.delete(weights, middle)[order].cumsum()
+    most = max(np.searchsorted(covered, _MOST * covered[-1], "right") - 1, 0)
+    return different[middle], distances[order[most]]
 
 
 def _spread(values: np.ndarray, share_known: float) -> float:

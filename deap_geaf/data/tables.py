@@ -12,6 +12,7 @@ import pandas as pd
 from deap_geaf.data.columns.categories import Category, tidy
 from deap_geaf.data.columns.cells import as_text
 from deap_geaf.data.columns.inference import Conventions, conventions_of, infer_type, infer_types
+from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.columns.reading import as_cells, distinct
 from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.files.formats import read_file
@@ -20,7 +21,7 @@ from deap_geaf.data.files.layout import find_table
 from deap_geaf.data.labels import NA, read_labels, with_whole_numbers
 from deap_geaf.data.schema import Hints, Schema, blaming, match_names
 from deap_geaf.data.targets import Task
-from deap_geaf.data.useless import has_id_name, numbers_the_rows, why_useless
+from deap_geaf.data.useless import Place, has_id_name, numbers_the_rows, why_useless
 from deap_geaf.errors import InputError
 from deap_geaf.storage import StrPath
 
@@ -133,7 +134,7 @@ def as_table(
     y = pd.DataFrame({column: own.values for column, own in labels.items()})
     labelled, unlabelled = rows_with_a_target(y)
 
-    inputs, types, dropped = _inputs(cells, roles, usual, y.iloc[:, 0], labelled)
+    inputs, types, dropped = _inputs(sheet, roles, usual, y.iloc[:, 0], labelled)
     types |= {column: own.kind for column, own in labels.items()}
     merges = [_merges(cells[c], kind) for c, kind in types.items() if isinstance(kind, Category)]
     notes = [*sheet.notes, *unlabelled, *filter(None, merges), *dropped]
@@ -181,10 +182,10 @@ def rows_with_a_target(y: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
 
 
 def _inputs(
-    cells: pd.DataFrame, roles: Roles, usual: Conventions, y: pd.Series, labelled: np.ndarray
+    sheet: Sheet, roles: Roles, usual: Conventions, y: pd.Series, labelled: np.ndarray
 ) -> tuple[dict[str, Any], dict[str, ColumnType], list[str]]:
     """The cells and the type of each input, and a note on each column that is none."""
-    causes = dict.fromkeys(roles.drop, "as asked")
+    cells, causes = sheet.cells, dict.fromkeys(roles.drop, "as asked")
     if roles.groups and roles.groups not in roles.keep:
         causes[roles.groups] = "it names the groups"
     taken = {*(roles.target or ()), *causes}
@@ -194,10 +195,14 @@ def _inputs(
     causes |= {name: "an identifier" for name in doubtful if has_id_name(candidates[name])}
     columns = [column for name, column in candidates.items() if name not in causes]
 
+    first = cells.columns[0]
+    places: dict[str, Place] = {first: "index" if sheet.header and first == "column_1" else "first"}
+
     inputs, types = {}, {}
     for column, (kind, values) in zip(columns, infer_types(columns, usual), strict=True):
         name = str(column.name)
-        if name in doubtful and numbers_the_rows(name, kind, values, name == cells.columns[0], y):
+        may_count = name in doubtful and isinstance(kind, Number)
+        if may_count and numbers_the_rows(name, values, places.get(name, "other"), y):
             causes[name] = "an identifier"
         elif name not in roles.keep and (cause := why_useless(kind, values[labelled])):
             causes[name] = cause

@@ -7,8 +7,8 @@ from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.storage import Archive
 
-#: Format 1 read ``5%`` as 5, and scaled by all values.
-NUMBER = Number(percent=1.0, robust=False)
+#: Format 1 read ``5%`` as 5, kept no number format, and scaled by all values.
+NUMBER = Number(grouped=None, percent=1.0, robust=False)
 
 # It kept no training values, so a centre this many spreads from 0 stands for too coarse a float32.
 _PRECISE_BEYOND = 3000

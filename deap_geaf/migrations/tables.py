@@ -22,6 +22,7 @@ from deap_geaf.data.tables import find_column, read_sheet
 from deap_geaf.migrations.models import NUMBER
 
 _ID_NAME = re.compile(r"(?i:(.*[\s_.-])?(id|uuid)|index|row|no\.?|#|unnamed: 0)|.*[a-z]I[dD]")
+_UNNAMED = re.compile(r"column_\d+")
 _FEWEST_ROWS = 10
 
 
@@ -59,12 +60,12 @@ def load_format1_table(
 
 
 def _as_trimmed_text(cells: pd.DataFrame, keep_empty: bool) -> pd.DataFrame:
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, column in cells.items():
         if not pd.api.types.is_numeric_dtype(column):
             column = column.astype("string").fillna("").str.strip().astype(object)
-        if keep_empty or not name.startswith("column_") or column.ne("").any():
-            columns[name] = column
+        if keep_empty or not _UNNAMED.fullmatch(name) or column.ne("").any():
+            columns[f"column_{len(columns) + 1}" if _UNNAMED.fullmatch(name) else name] = column
     return pd.DataFrame(columns)
 
 

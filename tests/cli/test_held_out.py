@@ -63,4 +63,6 @@ def test_a_test_file_is_scored_whole_and_its_copies_do_not_train(rng):
     assert result["notes"] == ["left out 10 row(s) that are copies of test rows"]
     assert result["n_test_rows"] == 40
     assert result["test"] == load(result["model"]).assess(frame[60:], frame["label"][60:])
+    frame[70:].assign(label=1).to_csv("other.csv", index=False)
+    assert "label that training lacks" in refusal("activations", "t.csv", "--test", "other.csv")
     assert "in the --test file too" in refusal("activations", "t.csv", "--test", "t.csv")

@@ -110,6 +110,18 @@ def test_a_file_s_spellings_stay_with_the_model_and_a_frame_s_are_never_folded()
     assert model.preprocessor.transform(spelled).tolist() == [[0, 1], [1, 0], [0, 0], [0, 0]]
 
 
+def test_pandas_s_reading_of_the_training_file_gives_the_same_answers():
+    model = trained_on_file(write("a, zip,pool,y\n" + "1,00501,None,1\n2,10001,big,2.5\n" * 9))
+    said = [*map(str, model.predict(pd.read_csv("t.csv")))]
+    assert said == predicted("t.csv")
+
+
+def test_a_header_of_one_cell_is_no_title():
+    trained_on_file(write("x,y\n" + "0.5,1\n7.5,0\n" * 10))
+    with pytest.raises(InputError, match=r"line 1 has 1 cells.*--delimiter"):
+        predicted(write("x\n1,5\n2,5\n", "new.csv"))
+
+
 def test_a_blank_line_is_a_row_only_where_there_is_one_column():
     trained_on_file(write("x,y\n" + "0.5,1\n7.5,0\n" * 10))
     assert len(predicted(write("x\n0.5\n\n7.5\n", "new.csv"))) == 3

@@ -35,6 +35,18 @@ def test_outliers_do_not_erase_a_column(outliers):
     assert trained(dirty, y[:200]).assess(x[200:], y[200:])["accuracy"] > 0.95
 
 
+def test_outliers_do_not_erase_a_column_of_few_values():
+    for few in ([0, 1], [-1, 0, 1]):
+        column = inputs([99999, -88888, *np.resize(few, 198)])
+        assert np.ptp(column[2:]) > 1.5
+
+
+def test_a_large_part_of_a_column_is_no_outliers():
+    for far in ([50, 100, 150] * 30, [90, 180] * 10):
+        column = inputs([*np.linspace(0, 9, 100), *far])
+        assert np.ptp(column[100:]) > 0.5
+
+
 def test_rare_values_and_small_units_are_no_outliers():
     for column in ([0] * 197 + [1] * 3, [0] * 190 + [*range(50, 60)], np.arange(200) * 1e-200):
         assert np.ptp(inputs(column)) > 2
@@ -76,7 +88,7 @@ def test_a_date_gets_the_cycles_in_which_it_varies(column, periods):
 
 def test_cycles_carry_over_to_later_dates():
     X = pd.DataFrame({"when": pd.date_range("2020", periods=1500, freq="7h")})
-    for y in (X["when"].dt.weekday >= 5, X["when"].dt.hour.between(8, 17)):
+    for y in (X["when"].dt.day_of_week >= 5, X["when"].dt.hour.between(8, 17)):
         assert trained(X[:1200], y[:1200]).assess(X[1200:], y[1200:])["accuracy"] > 0.95
 
 
@@ -85,6 +97,13 @@ def test_durations_are_seconds():
     for column in (pd.to_timedelta(seconds, "s"), [datetime.timedelta(0, s) for s in seconds]):
         np.testing.assert_array_equal(inputs(pd.Series(column, dtype=object)), inputs(seconds))
         np.testing.assert_array_equal(inputs(column), inputs(seconds))
+    written = pd.to_timedelta(5000 * seconds - 9000, "s").astype(str)
+    np.testing.assert_allclose(inputs(written), inputs(seconds), atol=1e-6)
+
+
+def test_short_years_quarters_and_sas_dates():
+    cells = {"03/14/50": "1950-03-14", "14JAN2010": "2010-01-14", "2000Q3": "2000-07-01"}
+    assert [*map(Date().read, cells)] == [pd.Timestamp(day).timestamp() for day in cells.values()]
 
 
 @pytest.mark.parametrize("empty", [None, np.nan, pd.NA, pd.NaT])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from deap_geaf.activations import PRESETS, Dataset, Evaluator
-from deap_geaf.data import choose_split, hold_out
+from deap_geaf.data import choose_split, hold_out, load_table
 from deap_geaf.data.splits import Grouped, Ordered, Shuffled
 from deap_geaf.errors import InputError
 
@@ -42,7 +42,12 @@ def test_in_time_only_the_past_trains(rng):
 
 
 @pytest.mark.parametrize(
-    "values", [lambda r: r.normal(size=(80, 1)), lambda r: r.integers(0, 3, (80, 9))]
+    "values",
+    [
+        lambda r: r.normal(size=(80, 1)),
+        lambda r: r.integers(0, 3, (80, 9)),
+        lambda r: r.integers(0, 10**5, (80, 1)),
+    ],
 )
 @pytest.mark.parametrize("preset", PRESETS)
 def test_copies_stay_on_one_side_of_every_split(values, preset, rng):
@@ -92,6 +97,18 @@ def test_repeated_measurements_are_held_out_in_runs(in_order, rng):
     assert 0.35 < y_test.mean() < 0.65
 
 
+def test_subjects_with_a_number_each_are_not_split_at_random(rng):
+    subject = np.arange(400) // 10
+    X = rng.normal(size=(40, 6))[subject] + 0.1 * rng.normal(size=(400, 6))
+    assert "resemble" in choose_split(X, rng.normal(size=40)[subject]).description
+
+
+def test_columns_that_go_with_the_sorted_one_are_no_resemblance():
+    table = load_table("wbcd")
+    order = np.argsort(table.X.iloc[:, 0])
+    assert choose_split(table.X.iloc[order], table.y.iloc[order]).description == "random rows"
+
+
 def test_a_time_column_is_found_and_a_duration_or_birthday_is_not(rng):
     days, y = rng.permutation(100), rng.normal(size=100)
     dates = pd.Timestamp("2020") + pd.to_timedelta(days, "D")
@@ -100,7 +117,9 @@ def test_a_time_column_is_found_and_a_duration_or_birthday_is_not(rng):
     for name, column in times.items():
         assert sorted(days[hold_out(pd.DataFrame({name: column}), y)[1].index]) == [*range(75, 100)]
     assert "by 'year'" in choose_split(pd.DataFrame({"year": range(100)}), y).description
-    for name, column in {"birth date": dates, "time": days / 7, "year": days}.items():
+    others = {"patient_dob": dates, "time": days / 7, "year": days, "T": range(100)}
+    others |= {"lifetime_revenue": 1e9 + days, "cook_time": range(100)}
+    for name, column in others.items():
         assert choose_split(pd.DataFrame({name: column}), y).description == "random rows"
 
 

@@ -145,8 +145,8 @@ def test_arff_with_its_quotes_codes_and_dates():
 @DATA
 1.542, Köln, 1, 2024-01-31, flat
 % a remark, with, four, more, commas
-?, 'New York', 2, 2024-02-01, Flat
-3.5, 'O\\'Hare', ?, ?, flat
+?, 'New York', 2, "2024-02-01", Flat
+3.5, 'O\\'Hare', ?, ?, flat % checked
 """
     expected = pd.DataFrame(
         {
@@ -244,7 +244,10 @@ def test_identifiers_are_told_from_inputs():
     assert inputs_of(a=noise, dose=count + 5, year=count + 1950, y=mixed) == ["a", "dose", "year"]
     assert inputs_of(a=noise, reynolds_number=1000 * count, y=mixed) == ["a", "reynolds_number"]
     assert inputs_of(a=noise, customer_number=1001 + count, y=in_order) == ["a"]
-    assert inputs_of(a=noise, invoice=1001 + count, y=in_order) == ["a"]
+    assert inputs_of(a=noise, parcel=1001 + 2 * count, y=in_order) == ["a"]
+    assert inputs_of(**{"": count**2}, a=noise, y=mixed) == ["a"]
+    assert inputs_of(age=count, a=noise, y=count + noise) == ["age", "a"]
+    assert inputs_of(a=noise, dose=count + 20, y=count**2) == ["a", "dose"]
     assert inputs_of(a=noise, OrderNo=rng.permutation(3 * count), y=mixed) == ["a"]
 
 
@@ -270,6 +273,9 @@ def as_read(values, role):
         ["mPa", "MPa"],
         ["a", "A"],
         ["AABB", "AaBb", "aabb"],
+        ["RRYY", "rryy"],
+        ["mbar", "Mbar"],
+        ["3.1", "3.10", "3.9"],
         ["00501", "10001"],
         ["EU", "NA", "APAC"],
     ],
@@ -295,3 +301,24 @@ def test_na_is_a_class_or_missing_as_the_user_says():
     write("a,b\n" + "1,Europe\n2,NA\n3,Asia\n" * 4)
     assert {*read_table("t.csv", na="class").y} == {"Europe", "NA", "Asia"}
     assert {*read_table("t.csv", na="missing").y} == {"Europe", "Asia"}
+    assert {*read_table(write("a,b\n3,NA\n" + "1,LOW\n2,HIGH\n" * 9)).y} == {"LOW", "HIGH"}
+
+
+@pytest.mark.parametrize(
+    ("first", "header"),
+    [
+        ("0,1,target", True),
+        ("400.5,401.0,class", True),
+        ("2019,2020,class", True),
+        ("1,5,rare", False),
+        ("?,NA,u", False),
+    ],
+)
+def test_numbers_in_the_first_row_may_be_names(first, header):
+    assert read_table(write(f"{first}\n" + "0.5,7.25,u\n2.5,1.5,v\n" * 5)).schema.header == header
+
+
+def test_r_s_row_numbers_without_a_name():
+    rows = "".join(f'"{n}" {n % 5 / 2} {n % 2}\n' for n in range(1, 20))
+    table = read_table(write(f'"a" "b"\n{rows}'))
+    assert ([*table.X], table.y.name) == (["a"], "b")

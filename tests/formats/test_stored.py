@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 from deap_geaf import load
@@ -13,7 +14,7 @@ from deap_geaf.cli import activations
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.errors import InputError
 from deap_geaf.storage import FORMAT_VERSION, read_archive
-from tests.data.models import predicted
+from tests.data.models import predicted, write
 from tests.helpers import refusal, report, timeless
 
 HERE = Path(__file__).parent
@@ -71,3 +72,16 @@ def test_a_model_with_an_array_of_another_shape_is_refused(folder):
             np.savez("model.npz", **stored | {name: stored[name].take([0], axis)})
             with pytest.raises(InputError, match=r"damaged|inputs"):
                 load("model.npz").predict(expected["rows"], **expected["arguments"])
+
+
+def test_a_model_of_format_1_reads_files_as_it_did():
+    model, book = load(HERE / "1" / "table"), openpyxl.Workbook()
+    shutil.copy(HERE / "1" / "table" / "model.npz", "model.npz")
+    book.active.append([1.5, 0.4, "AA", "True", "2024-01-11"])
+    book.active["B1"].number_format = "0%"
+    book.save("t.xlsx")
+    rows = {"t.xlsx": [1.5, 0.4], write('"1,644",40%,AA,True,2024-01-11'): [1644, 40]}
+    for path, numbers in rows.items():
+        expected = model.predict_proba([[*numbers, "aa", "true", "2024-01-11"]])[0, 1]
+        (line,) = predicted(path, probabilities=True)
+        assert float(line.split(",")[-1]) == pytest.approx(expected, abs=1e-6)

@@ -11,10 +11,11 @@ from deap_geaf.data.encoding import Encoding
 
 def read_rows(encoding: Encoding, X: Any) -> np.ndarray:
     """A float64 matrix from a DataFrame, or from rows with the training columns in order."""
-    if hasattr(X, "columns"):
-        by_name = encoding.names and all(isinstance(name, str) for name in X.columns)
-        X = X[encoding.names] if by_name and [*X.columns] != encoding.names else X
+    if hasattr(X, "columns") and (names := encoding.named_columns([*X.columns])):
+        X = X[names]
     table = X if isinstance(X, np.ndarray) else np.array(X, object)
+    if table.dtype.kind == "m":
+        table = table / np.timedelta64(1, "s")
     if table.shape[1:] != (encoding.n_columns,):
         raise ValueError(f"expected rows of {encoding.n_columns} columns, not shape {table.shape}")
     columns = np.empty(table.shape)

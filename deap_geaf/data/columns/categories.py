@@ -10,6 +10,9 @@ from typing import Any, Literal
 
 from deap_geaf.data.columns.cells import MISSING, as_text
 
+# Case means something in short codes, ratings (Aaa), genotypes (RRyy) and units (mbar, Mbar).
+_CODE = re.compile(r"..?|(.)\1+|((.)\3)+|m(bar|bit|bps|cal|mol|ohm|rad)")
+
 
 def tidy(text: str) -> str:
     """Without stray spaces, and with accents in one form."""
@@ -26,7 +29,7 @@ def spelling(text: str) -> str:
         return text.partition(".")[0]
     words = re.findall(r"[^\W\d_]+", text)
     usual = all(word in (word.lower(), word.upper(), word.capitalize()) for word in words)
-    is_word = lower == "no" or any(len(word) > 2 and len({*word.lower()}) > 1 for word in words)
+    is_word = lower == "no" or any(not _CODE.fullmatch(word.lower()) for word in words)
     return unicodedata.normalize("NFKC", lower).rstrip(".") if usual and is_word else text
 
 
@@ -60,7 +63,13 @@ class Category:
         key = _KEYS[self.matching](text)
         if key in self._aliases or isinstance(cell, str) or self.matching == "caseless":
             return self._aliases.get(key, -1)
-        return self._by_value.get(text.lower(), -1)
+        return self._by_value.get(text.lower() or self._lost_in_pandas, -1)
+
+    @property
+    def _lost_in_pandas(self) -> str:
+        """The level of a file that ``read_csv`` turns into NaN."""
+        lost = [level for level in ("None", "NA") if level in self.levels]
+        return lost[0].lower() if lost and self.matching == "spelling" else ""
 
     @cached_property
     def _indices(self) -> dict[str, int]:

@@ -12,13 +12,14 @@ from deap_geaf.data.columns.cells import CellError, as_text
 from deap_geaf.data.columns.numbers import means_no_number
 
 _EPOCH = datetime(1970, 1, 1)
+_LAST_SHORT_YEAR = 2039  # so 40 is 1940; strptime's own limit would put births in the future
 _STAMP = re.compile(
-    r"(?i)(?P<day>\d{4}[-/]\d\d|\d{1,4}(?:[-/]\d{1,2}[-/]|\.\d\d\.)\d{1,4}|\d{1,2}\.\d\.\d{4}"
+    r"(?i)(?P<day>\d{4}[-/]\d\d|\d{4}-?Q\d|\d\d[a-z]{3}\d{4}|\d{1,4}(?:[-/]\d{1,2}[-/]|\.\d\d\.)\d{1,4}|\d{1,2}\.\d\.\d{4}"
     r"|(?:\d{1,2}[-. ]+)?[a-z]{3,9}[-. ]+(?:\d{1,2}[, ]+)?\d{2,4})?"
     r"(?:[T, ]*(?<!\d)(?P<clock>\d{1,2}:\d\d.*))?"
 )
 _YEAR_FIRST = ("%Y %m %d", "%Y %m")
-_NAMED = ("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y")
+_NAMED = ("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y", "%d%b%Y")
 _DAYS = {
     True: (*_YEAR_FIRST, *_NAMED, "%d %m %Y", "%d %m %y"),
     False: (*_YEAR_FIRST, *_NAMED, "%m %d %Y", "%m %d %y"),
@@ -31,7 +32,9 @@ _CLOCKS = (*_LOCAL_CLOCKS, *(f"{clock}%z" for clock in _LOCAL_CLOCKS))
 def _parse(text: str, formats: tuple[str, ...]) -> datetime | None:
     for layout in formats:
         with suppress(ValueError):
-            return datetime.strptime(text, layout)
+            moment = datetime.strptime(text, layout)
+            too_late = "%y" in layout and moment.year > _LAST_SHORT_YEAR
+            return moment.replace(year=moment.year - 100) if too_late else moment
     return None
 
 
@@ -42,6 +45,8 @@ def moments(text: str) -> dict[bool, datetime]:
         return {}
     with suppress(ValueError):
         return dict.fromkeys((True, False), datetime.fromisoformat(text.replace(" UTC", "Z")))
+    if quarter := re.fullmatch(r"(\d{4})-?Q([1-4])", text):
+        return dict.fromkeys((True, False), datetime(int(quarter[1]), 3 * int(quarter[2]) - 2, 1))
     clock = _parse((stamp["clock"] or "0:0").replace(" ", ""), _CLOCKS)
     words = re.sub(r"[-/., ]+", " ", stamp["day"] or "1970-1-1")
     days = {first: _parse(words, formats) for first, formats in _DAYS.items()}

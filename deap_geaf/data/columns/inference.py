@@ -17,7 +17,15 @@ import pyarrow.compute as pc
 from deap_geaf.data.columns.categories import Category, spelling, tidy
 from deap_geaf.data.columns.cells import MISSING, as_text
 from deap_geaf.data.columns.dates import Date, is_date, moments
-from deap_geaf.data.columns.numbers import TRUTHS, Number, is_number, means_no_number, readings
+from deap_geaf.data.columns.numbers import (
+    DURATION,
+    SHEET_PERCENT,
+    TRUTHS,
+    Number,
+    is_number,
+    means_no_number,
+    readings,
+)
 from deap_geaf.data.columns.reading import (
     distinct,
     is_text,
@@ -36,7 +44,10 @@ _SLIPS = 0.05
 _FEW_LEVELS = 10
 _LONG = 50_000
 _WHOLE, _PADDED = r"\s*-?[1-9]\d*\s*", r"\s*0\d\d+\s*"
+_REGIONS = {"AF", "AN", "AS", "EU", "OC", "SA", "APAC", "EMEA", "LATAM"}
+_COUNTRY = re.compile("[A-Z]{2}")
 _DIGIT = re.compile(r"\d")
+_VERSION = r"\s*[1-9]\d*\.[12]0\s*"
 _THREE_DECIMALS = r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*"
 
 
@@ -105,10 +116,9 @@ def as_category(
 
 
 def means_a_code(texts: Iterable[str]) -> bool:
-    """Whether ``NA`` stands among codes such as ``EU`` and ``APAC``, and so is one of them."""
-    others = [text for text in texts if text.lower() not in MISSING]
-    codes = all(re.fullmatch("[A-Z]{2,5}", text) for text in others)
-    return bool(others) and codes and not {"YES", "TRUE"} & {*others}
+    """Whether ``NA`` stands among the codes of regions or countries, and so is one of them."""
+    others = {text for text in texts if text.lower() not in MISSING}
+    return bool(others & _REGIONS) or len([*filter(_COUNTRY.fullmatch, others)]) >= 5
 
 
 def _respelled(texts: list[str], counts: np.ndarray, values: Collection[str]) -> list[str]:
@@ -172,18 +182,18 @@ def _plain(column: pd.Series, usual: Conventions) -> tuple[ColumnType, np.ndarra
 
 
 def _needs_a_look(column: pd.Series, values: np.ndarray) -> bool:
-    """Whether plain numbers may be codes such as 00501, or 950 and 1.200 with thousands."""
+    """Whether plain numbers may be codes, or 950 and 1.200 with thousands."""
     values = values[:_SAMPLE_ROWS]
-    if not (values == np.floor(values)).any() or ((values != 0) & (abs(values) < 1)).any():
-        return False
-    text = pa.array(column.array)[:_SAMPLE_ROWS]
 
     def fitting(pattern: str) -> np.ndarray:
+        text = pa.array(column.array)[:_SAMPLE_ROWS]
         found = pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
         return found.to_numpy(zero_copy_only=False)
 
-    if fitting(_PADDED).any():
-        return len(np.unique(values)) <= MAX_CATEGORIES
+    if len(np.unique(values)) <= MAX_CATEGORIES and fitting(f"{_PADDED}|{_VERSION}").any():
+        return True
+    if not (values == np.floor(values)).any() or ((values != 0) & (abs(values) < 1)).any():
+        return False
     if not (unclear := fitting(_THREE_DECIMALS)).any() or not (whole := fitting(_WHOLE)).any():
         return False
     return bool((unclear | whole | np.isnan(values) | (values == 0)).all())
@@ -203,7 +213,8 @@ def _number_or_date(column: pd.Series, usual: Conventions) -> Number | Date | No
     sample = present[:: -(-len(present) // _SAMPLE_ROWS)]
     texts = [as_text(getattr(cells[i], "start_time", cells[i])).strip() for i in sample]
     shares = counts[sample] / counts[sample].sum()
-    if all(text.lower() in TRUTHS for text in texts) or hasattr(cells[sample[0]], "total_seconds"):
+    durations = hasattr(cells[sample[0]], "total_seconds") or all(map(DURATION.fullmatch, texts))
+    if durations or all(text.lower() in TRUTHS for text in texts):
         return Number()
 
     if not any(map(_DIGIT.search, texts)):
@@ -219,7 +230,8 @@ def _number_or_date(column: pd.Series, usual: Conventions) -> Number | Date | No
         return _number_format(written, usual)
 
     dates = [moments(text) for text in texts]
-    if shares[[not found for found in dates]].sum() > _SLIPS:
+    slips = _SLIPS if max(map(len, texts)) > len("2012/13") else 0  # seasons, or 25:10
+    if shares[[not found for found in dates]].sum() > slips:
         return None
     order = usual.day_first
     if order is None:
@@ -228,8 +240,13 @@ def _number_or_date(column: pd.Series, usual: Conventions) -> Number | Date | No
 
 
 def _are_codes(texts: list[str]) -> bool:
-    padded = any(re.fullmatch(_PADDED, text) for text in texts)
-    return padded and len(texts) <= MAX_CATEGORIES and all(map(str.isdecimal, texts))
+    """Numbers whose spelling matters: 00501 but no time such as 0745, or 3.10 beside 3.1."""
+    if len(texts) > MAX_CATEGORIES:
+        return False
+    padded = all(map(str.isdecimal, texts)) and any(re.fullmatch(_PADDED, t) for t in texts)
+    clock = all(re.fullmatch(r"[012]\d[0-5]\d", text) for text in texts)
+    versions = any(re.fullmatch(_VERSION, text) and text[:-1] in texts for text in texts)
+    return (padded and not clock) or (versions and len(texts) <= 2 * _FEW_LEVELS)
 
 
 def _number_format(cells: list[str], usual: Conventions) -> Number:
@@ -248,4 +265,6 @@ def _number_format(cells: list[str], usual: Conventions) -> Number:
         if any(source != "cells" or cell.endswith("0") for cell in as_decimals):
             decimal = None
     grouped = source != "default" and any(str(decimal) not in cell for cell in marked)
-    return Number(decimal, grouped, percentages=any("%" in cell for cell in cells))
+    return Number(
+        decimal, grouped, percentages=any("%" in cell or SHEET_PERCENT in cell for cell in cells)
+    )

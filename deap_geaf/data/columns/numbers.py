@@ -11,8 +11,12 @@ from deap_geaf.data.columns.cells import MISSING, CellError, as_text
 NO_NUMBER = MISSING | {"none", "-", "--", "–", "—", ".", "..", "missing", "unknown", "n.a."}
 NO_NUMBER |= {"#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"}
 TRUTHS = {"false": 0.0, "true": 1.0}
+#: As pandas writes one.
+DURATION = re.compile(r"(-?\d+) days?(?:,? \+?(\d+):(\d\d):(\d\d(?:\.\d+)?))?")
+#: Marks a workbook's percentage, which is a true share and so never in doubt.
+SHEET_PERCENT = "\uff05"
 
-_UNIT = re.compile(r"(?:^|(?<=^-))[$€£¥]\s*|\s*[%$€£¥]$")
+_UNIT = re.compile(r"(?:^|(?<=^-))[$€£¥]\s*|\s*[%\uff05$€£¥]$")
 _SPELLINGS = {
     decimal: re.compile(
         rf"[+-]?(?=[{decimal}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:[{other}\s'\u2019]\d{{3}})+)"
@@ -54,14 +58,14 @@ class Number:
 
     Attributes:
         decimal: The mark that settles a cell such as ``1,250``; None refuses such a cell.
-        grouped: Whether the other mark is known to separate thousands.
+        grouped: Whether the other mark separates thousands; None leaves that to each file.
         percent: What ``%`` divides by; None where the column holds no shares.
         percentages: Whether the column was written with ``%``.
         robust: Whether its scale ignores outliers.
     """
 
     decimal: str | None = "."
-    grouped: bool = False
+    grouped: bool | None = False
     percent: float | None = 100.0
     percentages: bool = False
     robust: bool = True
@@ -71,6 +75,9 @@ class Number:
         text = as_text(cell).strip()
         if hasattr(cell, "total_seconds") and text:
             return cell.total_seconds()
+        if duration := DURATION.fullmatch(text):
+            parts = zip(duration.groups("0"), (86_400, 3_600, 60, 1), strict=True)
+            return sum(float(count) * seconds for count, seconds in parts)
         if text.lower() in NO_NUMBER or text.lower() in TRUTHS:
             return TRUTHS.get(text.lower(), math.nan)
         value = self._value(text, written=isinstance(cell, str))
@@ -89,6 +96,8 @@ class Number:
             if not self.decimal or not (self.decimal in text or self.grouped):
                 raise CellError("could be a decimal or thousands; pass --decimal . or --decimal ,")
             value = values[self.decimal]
+        if SHEET_PERCENT in text:
+            return value / 100
         if "%" in text:
             if not self.percent:
                 raise CellError("is a percentage, but its column holds plain numbers above 1")

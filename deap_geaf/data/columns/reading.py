@@ -61,7 +61,7 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among the column's distinct cells, and those in the order they appear."""
     if column.dtype == object:
         column = column.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell))
-    codes, cells = pd.factorize(column.array, use_na_sentinel=False)
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
     return codes, cells.tolist()
 
 

@@ -76,7 +76,7 @@ def find_dialect(text: bytes, delimiter: str | None) -> tuple[str, str]:
         return delimiter, quote
     if not found:
         raise InputError("cannot tell what separates the columns; pass --delimiter")
-    return _overlooked(unpadded, found.delimiter) or found.delimiter or "\t", quote
+    return _overlooked(unpadded, found.delimiter or "\t") or found.delimiter or "\t", quote
 
 
 def _overlooked(sample: str, found: str) -> str | None:
@@ -142,6 +142,9 @@ def _tidied(grid: Grid, text: bytes) -> Grid:
         grid = grid.without(np.array([line for line in empty if not lines[line - 1]], int))
     ragged = {line: cells for line, cells in grid.ragged.items() if any(cells)}
     used = grid.used_width() if ragged else width
+    top = grid.lines[0] - 1 if len(grid.lines) else 0
+    if len(ragged.get(top, ())) == width - 1 > 1 and grid.cells[0][:2].to_pylist() == ["1", "2"]:
+        ragged[top] = ["", *ragged[top]]  # R's write.table has no name above its row numbers
     fitting = {n: cells for n, cells in ragged.items() if len(cells) >= used > 1 or width == 1}
     fitting = {n: cells for n, cells in fitting.items() if not any(cells[width:])}
     grid = grid._replace(ragged={n: cells for n, cells in ragged.items() if n not in fitting})

@@ -18,12 +18,15 @@ import pandas as pd
 import pyarrow
 
 from deap_geaf.data.columns.cells import as_text
-from deap_geaf.data.columns.numbers import is_ambiguous
+from deap_geaf.data.columns.numbers import SHEET_PERCENT, is_ambiguous
 from deap_geaf.data.files.delimited import as_utf8, read_delimited, split_delimited
 from deap_geaf.data.files.grid import Grid, Sheet, as_arrow, column_names
 from deap_geaf.errors import InputError
 
 _ARFF_ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*({?)""")
+_ARFF_QUOTE_OR_COMMENT = re.compile(
+    r"""(?m)(?<![^\s,])(?P<quote>['"])(?P<text>(?:\\.|.)*?)(?P=quote)|(?:^|[ \t])[ \t]*%.*"""
+)
 
 
 def read_file(path: Path, delimiter: str | None, quotes: bool | None) -> Grid | Sheet:
@@ -78,7 +81,7 @@ def _shown(cell: Any) -> str:
         return as_text(value)
     percent = cell.number_format.endswith("%") and not cell.number_format.endswith("\\%")
     text = f"{Decimal(repr(value)).scaleb(2):f}" if percent else as_text(value)
-    return text + ("0" if is_ambiguous(text) else "") + ("%" if percent else "")
+    return text + ("0" if is_ambiguous(text) else "") + (SHEET_PERCENT if percent else "")
 
 
 def _read_parquet(content: bytes) -> Sheet:
@@ -98,9 +101,8 @@ def _read_arff(content: bytes) -> Sheet:
     declared = _ARFF_ATTRIBUTE.findall(parts[0])
     if not declared or len(parts) < 2 or re.search(r"(?m)^\s*{", parts[1]):
         raise InputError("this is not a dense ARFF file, with @attribute lines and @data")
-    rows = "\n" * parts[0].count("\n") + re.sub(r"(?m)^[ \t]*%.*", "", parts[1])
-    quote = "'" if re.search(r"(?m)(^|,) *'", rows) else '"'
-    grid = split_delimited(rows.replace(f"\\{quote}", 2 * quote).encode(), ",", quote, None)
+    rows = "\n" * parts[0].count("\n") + _ARFF_QUOTE_OR_COMMENT.sub(_as_csv, parts[1])
+    grid = split_delimited(rows.encode(), "," if "," in rows else " ", '"', None)
     if grid.cells.num_columns != len(declared):
         raise InputError(f"{len(declared)} attributes, but rows of {grid.cells.num_columns} cells")
     sheet = grid.cut(0, len(rows), None)
@@ -110,6 +112,11 @@ def _read_arff(content: bytes) -> Sheet:
             cells = sheet.cells[name].str.strip()
             sheet.cells[name] = cells.mask(cells == "?").astype("category")
     return sheet._replace(header=True)
+
+
+def _as_csv(found: re.Match[str]) -> str:
+    text = found["text"] and re.sub(r"\\(.)", r"\1", found["text"]).replace('"', '""')
+    return f'"{text}"' if found["quote"] else ""
 
 
 _PACKED: dict[str, Callable[[bytes], bytes]] = {

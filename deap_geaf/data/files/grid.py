@@ -1,6 +1,5 @@
 """Cells of text as they stand in a file, and the table that is cut out of them."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,10 +1,12 @@
 """Where in a grid the table stands: below which titles, under which header, above which notes."""
 
 import re
-from itertools import dropwhile, pairwise
+from itertools import dropwhile
+
+import numpy as np
 
 from deap_geaf.data.columns.dates import is_date
-from deap_geaf.data.columns.numbers import is_number, means_no_number
+from deap_geaf.data.columns.numbers import is_number, means_no_number, readings
 from deap_geaf.data.files.grid import Grid, Sheet, account, is_comment
 from deap_geaf.errors import InputError
 
@@ -71,17 +73,15 @@ def _has_header(rows: list[list[str]], line: int) -> bool:
     for top, *column in [*zip(*rows, strict=True)][-_SAMPLE_COLUMNS:]:
         below = [cell for cell in column if not means_no_number(cell)]
         if 2 * sum(map(_is_value, below)) > len(below):
-            above_values.append(top)
+            above_values.append((top, below))
         elif 2 * len(set(below)) <= len(below) and not means_no_number(top):
             known = top.lower() in {cell.lower() for cell in below}
             usual, odd = usual + known, odd + (not known)
-    values = [top for top in above_values if _is_value(top)]
-    words = sum(not _is_value(top) and not means_no_number(top) for top in above_values)
-    if words > len(values) or values == [str(n) for n in range(max(len(values), 3))]:
+    values = [(top, below) for top, below in above_values if _is_value(top)]
+    words = sum(not _is_value(top) and not means_no_number(top) for top, _ in above_values)
+    if words > len(values) or (not values and not usual and (odd or not above_values)):
         return True
-    # Names can be numbers too, such as years or wavelengths, but then they rise.
-    rising = all(map(str.isdecimal, values)) and all(int(a) < int(b) for a, b in pairwise(values))
-    if rising and not usual and (words or not above_values or (odd and len(values) not in (1, 2))):
+    if values and not usual and _are_names(values, beside_a_word=bool(words or odd)):
         return True
     if words or (not values and odd >= usual > 0):
         raise InputError(
@@ -89,3 +89,16 @@ def _has_header(rows: list[list[str]], line: int) -> bool:
             "columns only; mend it, or pass --header or --no-header"
         )
     return False
+
+
+def _are_names(columns: list[tuple[str, list[str]]], beside_a_word: bool) -> bool:
+    """Whether numbers are names: pandas's 0, 1, 2, or years or wavelengths, in even steps."""
+    tops = [top for top, _ in columns]
+    counting = [str(n) for n in range(len(tops))]
+    if tops[1:] and tops in (counting, [*counting[:-1], "0"]):
+        fractions = all(not cell.isdecimal() for _, below in columns[:2] for cell in below)
+        return fractions or (tops == counting and len(tops) > 2)
+    steps = np.diff([min(readings(top).values(), default=np.nan) for top in tops])
+    unlike = all(len(top) > 3 and top not in below for top, below in columns)
+    even = (steps > 0).all() and np.allclose(steps, steps[:1], rtol=0.2)
+    return beside_a_word and len(tops) > 1 and bool(even) and (unlike or len(tops) > 4)
