@@ -119,7 +119,8 @@ def read_sheet(path: Path, hints: Hints) -> Sheet:
     if sheet.cells.empty:
         raise InputError("the table has no rows")
     if sheet.cells.shape[1] < 2:
-        raise InputError("found one column; a table needs inputs and a target (see --delimiter)")
+        where = "; see --delimiter" if sheet.delimiter else ", in its first visible sheet"
+        raise InputError(f"found one column, but a table needs inputs and a target{where}")
     return sheet
 
 

@@ -164,9 +164,10 @@ def test_arff_with_its_quotes_codes_and_dates():
 
 @pytest.mark.parametrize("closing", ['12" pipe', 'pipe 12"', "pipe"])
 @pytest.mark.parametrize("layout", ["{0},{1},{2}", "{0},{2},{1}"])
-def test_a_stray_quote_takes_no_rows(layout, closing):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_stray_quote_takes_no_rows(layout, closing, end):
     words = ["small"] * 20 + ['"big'] + ["small"] * 79 + [closing] + ["small"] * 19
-    write("".join(layout.format(n / 4, word, n % 2) + "\n" for n, word in enumerate(words)))
+    write("".join(layout.format(n / 4, word, n % 2) + end for n, word in enumerate(words)))
     with pytest.raises(InputError, match=r"line 21.*--no-quotes"):
         read_table("t.csv")
     assert read_table("t.csv", quotes=False).n_rows == 120
@@ -322,3 +323,11 @@ def test_r_s_row_numbers_without_a_name():
     rows = "".join(f'"{n}" {n % 5 / 2} {n % 2}\n' for n in range(1, 20))
     table = read_table(write(f'"a" "b"\n{rows}'))
     assert ([*table.X], table.y.name) == (["a"], "b")
+
+
+@pytest.mark.parametrize("dialect", [",.", ";,", "\t,"])
+def test_a_wide_table_whose_names_have_spaces_and_commas(dialect):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 1500)).round(4))
+    frame = frame.add_prefix("band at ").add_suffix(" nm" if dialect[0] == "," else " nm, raw")
+    frame.to_csv("t.csv", index=False, sep=dialect[0], decimal=dialect[1])
+    pd.testing.assert_frame_equal(frame_of(read_table("t.csv")), frame)

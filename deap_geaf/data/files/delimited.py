@@ -18,7 +18,7 @@ from deap_geaf.data.files.grid import Grid, as_arrow
 from deap_geaf.errors import InputError
 
 _DELIMITERS = [",", ";", "\t", "|", " "]
-_SAMPLE_LINES, _SAMPLE_BYTES, _DIALECT_CHARACTERS = 200, 2**21, 10_000
+_SAMPLE_LINES, _SAMPLE_BYTES, _DIALECT_CHARACTERS = 200, 2**21, 2_000
 _BLOCK_BYTES = 2**23
 
 
@@ -43,6 +43,7 @@ def read_delimited(text: bytes, delimiter: str | None, quotes: bool | None) -> G
 
 def split_delimited(text: bytes, delimiter: str, quote: str, quotes: bool | None) -> Grid:
     """``read_delimited`` in a known dialect."""
+    text = re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text  # so that \n counts lines
     if delimiter == " ":  # aligned columns; a "#" stays one cell with the word after it
         lines = (b" ".join(line.split()) for line in text.splitlines())
         text = b"\n".join(b"#" + line[2:] if line[:2] == b"# " else line for line in lines)
@@ -68,7 +69,8 @@ def _first_lines(text: bytes) -> list[str]:
 
 def find_dialect(text: bytes, delimiter: str | None) -> tuple[str, str]:
     """The delimiter, which is a tab where there is one column, and the quotation mark."""
-    sample = "\n".join(_first_lines(text))[:_DIALECT_CHARACTERS]
+    lines = (line[:_DIALECT_CHARACTERS] for line in _first_lines(text))
+    sample = "\n".join(lines)[: 8 * _DIALECT_CHARACTERS]
     unpadded = re.sub(" *([,;\t| ]) *", r"\1", sample)
     found = clevercsv.Detector().detect(unpadded, [delimiter] if delimiter else _DELIMITERS)
     quote = "'" if found and found.quotechar == "'" and '"' not in sample else '"'
@@ -162,7 +164,7 @@ def _refuse_swallowed_rows(grid: Grid, delimiter: str) -> None:
     width = grid.cells.num_columns
     for line, cells in [*zip(grid.lines[apart], rows, strict=True), *grid.ragged.items()]:
         for cell in cells:
-            breaks = len(re.findall(r"[\r\n]\s*\S", cell))
+            breaks = len(re.findall(r"\n\s*\S", cell))
             if breaks and (len(cells) != width or cell.count(delimiter) >= breaks * (width - 1)):
                 raise InputError(
                     f"line {line}: a quote opens a cell that takes in the next {breaks} line(s); "
