@@ -10,8 +10,8 @@ import pandas as pd
 
 from deap_geaf.data.columns.categories import Category
 from deap_geaf.data.columns.cells import as_text
+from deap_geaf.data.columns.conventions import shown_decimal, shown_order
 from deap_geaf.data.columns.dates import Date
-from deap_geaf.data.columns.inference import shown_decimal, shown_order
 from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.columns.reading import as_cells, distinct, is_text, read_column, refusal
 from deap_geaf.data.columns.types import ColumnType

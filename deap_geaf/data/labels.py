@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from deap_geaf.data.columns.cells import MISSING, as_text
-from deap_geaf.data.columns.inference import Conventions, as_category, infer_type, means_a_code
+from deap_geaf.data.columns.conventions import Conventions
+from deap_geaf.data.columns.inference import infer_type
+from deap_geaf.data.columns.levels import as_category, means_a_code
 from deap_geaf.data.columns.numbers import TRUTHS, Number
 from deap_geaf.data.columns.reading import as_cells, distinct, is_text, read_column, refusal
 from deap_geaf.data.columns.types import ColumnType

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from deap_geaf.data.columns.categories import Category
-from deap_geaf.data.columns.inference import MAX_CATEGORIES, conventions_of, infer_type
+from deap_geaf.data.columns.conventions import conventions_of
+from deap_geaf.data.columns.inference import MAX_CATEGORIES, infer_type
 from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.columns.reading import as_cells, read_column
 from deap_geaf.data.columns.types import ColumnType

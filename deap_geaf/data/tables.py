@@ -11,7 +11,8 @@ import pandas as pd
 
 from deap_geaf.data.columns.categories import Category, tidy
 from deap_geaf.data.columns.cells import as_text
-from deap_geaf.data.columns.inference import Conventions, conventions_of, infer_type, infer_types
+from deap_geaf.data.columns.conventions import Conventions, conventions_of
+from deap_geaf.data.columns.inference import infer_type, infer_types
 from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.columns.reading import as_cells, distinct
 from deap_geaf.data.columns.types import ColumnType

@@ -12,7 +12,7 @@ import pandas as pd
 from deap_geaf.data import NAMED, Hints, Schema, Table, load_table
 from deap_geaf.data.columns.categories import Category, caseless
 from deap_geaf.data.columns.cells import MISSING
-from deap_geaf.data.columns.inference import conventions_of
+from deap_geaf.data.columns.conventions import conventions_of
 from deap_geaf.data.columns.numbers import is_number, means_no_number
 from deap_geaf.data.columns.reading import read_column
 from deap_geaf.data.columns.types import ColumnType

@@ -101,6 +101,7 @@ def test_what_was_left_out_is_said():
         ("a,b,c\n1,2,3,4\n5,6,7,8\n", "line 1 has 3 cells"),
         ("a,b\n950,x\n1.200,y\n45.000,x\n", "line 3.*'1.200'.*--decimal"),
         ("a,b,c\n950,0.5,x\n1.200,0.25,y\n", "line 3.*'1.200'.*--decimal"),
+        ("a,b\n" + "950,x\n" * 2000 + "1.200,y\n", "line 2002.*--decimal"),
         ("a;b\n1,5;x\n2.5;y\n1,250;x\n", "line 4.*--decimal"),
         ("a,b\n5%,x\n7,y\n", "line 3.*no % sign"),
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "line 2.*--day-first"),
@@ -109,6 +110,7 @@ def test_what_was_left_out_is_said():
         ("a,b\n" + "1,Europe\n2,NA\n3,Asia\n" * 4, "line 3.*--na class"),
         ("a,b\n" + "".join(f"{n % 3},w{n}\n" for n in range(20)), "different text"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_what_is_broken_or_ambiguous_is_named(text, cause):
     Path("t.csv").write_text(text)

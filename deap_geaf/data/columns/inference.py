@@ -1,30 +1,27 @@
 """Which type a column has. This is decided once, at training."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deap_geaf.data.columns.categories import Category, spelling, tidy
-from deap_geaf.data.columns.cells import MISSING, as_text
+from deap_geaf.data.columns.cells import as_text
+from deap_geaf.data.columns.conventions import WHOLE, Conventions, number_format, shown_order
 from deap_geaf.data.columns.dates import Date, is_date, moments
+from deap_geaf.data.columns.levels import as_category
 from deap_geaf.data.columns.numbers import (
     DURATION,
-    SHEET_PERCENT,
     TRUTHS,
     Number,
     is_number,
     means_no_number,
-    readings,
 )
 from deap_geaf.data.columns.reading import (
     distinct,
@@ -38,34 +35,15 @@ from deap_geaf.data.columns.types import ColumnType
 #: A category gets an input for at most this many of its levels.
 MAX_CATEGORIES = 64
 
-_SAMPLE_CELLS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 5_000, 1_000, 250
+_SAMPLE_ROWS = 1_000
 # Up to this share of misfits are slips, which are refused. More make the column a category.
 _SLIPS = 0.05
 _FEW_LEVELS = 10
-_LONG = 50_000
-_WHOLE, _PADDED = r"\s*-?[1-9]\d*\s*", r"\s*0\d\d+\s*"
-_REGIONS = {"AF", "AN", "AS", "EU", "OC", "SA", "APAC", "EMEA", "LATAM"}
-_COUNTRY = re.compile("[A-Z]{2}")
+_LONG_ROWS = 50_000
+_PADDED = r"\s*0\d\d+\s*"
 _DIGIT = re.compile(r"\d")
 _VERSION = r"\s*[1-9]\d*\.[12]0\s*"
 _THREE_DECIMALS = r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*"
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What holds for all columns of a table.
-
-    Attributes:
-        decimal: The decimal mark, for columns that do not show their own.
-        source: What says so: the ``user``, other ``cells``, a comma as ``delimiter``, or nothing.
-        day_first: As the user gave it.
-        typed_by_hand: Whether the ways to spell a word are one value, as in a file.
-    """
-
-    decimal: str | None = "."
-    source: Literal["user", "cells", "delimiter", "default"] = "default"
-    day_first: bool | None = None
-    typed_by_hand: bool = False
 
 
 def infer_types(
@@ -73,7 +51,7 @@ def infer_types(
 ) -> list[tuple[ColumnType, np.ndarray]]:
     """``infer_type`` of each. Arrow releases the GIL, so long columns go side by side."""
     infer = partial(infer_type, usual=usual)
-    if not columns or len(columns[0]) < _LONG:
+    if not columns or len(columns[0]) < _LONG_ROWS:
         return list(map(infer, columns))
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         return list(threads.map(infer, columns))
@@ -96,77 +74,9 @@ def infer_type(column: pd.Series, usual: Conventions) -> tuple[ColumnType, np.nd
     return kind, values
 
 
-def as_category(
-    column: pd.Series, typed_by_hand: bool, values: Collection[str] | None = None
-) -> tuple[Category, np.ndarray]:
-    """Every value as a level. In a file, each word takes its commonest spelling, and a mark such
-    as ``NA`` is missing unless it is among ``values``.
-    """
-    codes, cells = distinct(column)
-    texts = [as_text(cell) for cell in cells]
-    if typed_by_hand:
-        texts = [tidy(text) for text in texts]
-        if values is None:
-            values = ["NA"] if means_a_code(texts) else []
-        texts = _respelled(texts, np.bincount(codes), values)
-    levels = sorted(set(texts), key=lambda text: (text.lower() not in MISSING, text.lower(), text))
-    place = {level: i for i, level in enumerate(levels)}
-    kind = Category(levels, "spelling" if typed_by_hand else "exact")
-    return kind, np.array([place[text] for text in texts], float)[codes]
-
-
-def means_a_code(texts: Iterable[str]) -> bool:
-    """Whether ``NA`` stands among the codes of regions or countries, and so is one of them."""
-    others = {text for text in texts if text.lower() not in MISSING}
-    return bool(others & _REGIONS) or len([*filter(_COUNTRY.fullmatch, others)]) >= 5
-
-
-def _respelled(texts: list[str], counts: np.ndarray, values: Collection[str]) -> list[str]:
-    rows, variants = Counter[str](), defaultdict(set)
-    for text, count in zip(texts, counts, strict=True):
-        rows[text] += count
-        variants[text.casefold()].add(spelling(text))
-    # Beside "AaBb", the case of "AABB" and "aabb" means something too.
-    keys = {t: spelling(t) if len(variants[t.casefold()]) == 1 else t for t in rows}
-    keys |= {text: text for text in values}
-    commonest = {"": ""}
-    for text in sorted(rows, key=lambda text: (-rows[text], text)):
-        commonest.setdefault(keys[text], text)
-    return [commonest[keys[text]] for text in texts]
-
-
-def shown_decimal(cells: Iterable[object]) -> str | None:
-    """The decimal mark that most of the unambiguous cells have."""
-    fitting = (readings(cell) for cell in cells if isinstance(cell, str))
-    marks = Counter(mark for values in fitting if len(values) == 1 for mark in values)
-    return max(".,", key=marks.__getitem__) if marks else None
-
-
-def shown_order(cells: Iterable[str]) -> bool | None:
-    """Whether the day comes first, as the first date that can tell says. It does before dots."""
-    dotted = False
-    for cell in cells:
-        if len(found := moments(cell)) == 1:
-            return next(iter(found))
-        dotted |= bool(found and re.match(r"\s*\d\d?\.", cell))
-    return dotted or None
-
-
-def conventions_of(frame: pd.DataFrame, delimiter: str | None = None) -> Conventions:
-    """The decimal mark that the top of a table shows; else what its delimiter suggests."""
-    text = np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes])[:_SAMPLE_COLUMNS]
-    top = frame.iloc[: _SAMPLE_CELLS // max(len(text), 1), text]
-    if decimal := shown_decimal(top.to_numpy(object).ravel()):
-        return Conventions(decimal, "cells")
-    if delimiter == ",":
-        return Conventions(".", "delimiter")
-    return Conventions(None if delimiter == ";" else ".")
-
-
 def _plain(column: pd.Series, usual: Conventions) -> tuple[ColumnType, np.ndarray] | None:
-    """The type of a column that one library call reads. A call that fails is slow, so the first
-    cell says which to try.
-    """
+    """The type of a column that one library call reads."""
+    # A call that fails is slow, so the first cell says which to try.
     written = is_text(column)
     cells = map(as_text, column.array) if written else ()
     first = next(filterfalse(means_no_number, cells), "")
@@ -183,18 +93,18 @@ def _plain(column: pd.Series, usual: Conventions) -> tuple[ColumnType, np.ndarra
 
 def _needs_a_look(column: pd.Series, values: np.ndarray) -> bool:
     """Whether plain numbers may be codes, or 950 and 1.200 with thousands."""
-    values = values[:_SAMPLE_ROWS]
 
     def fitting(pattern: str) -> np.ndarray:
-        text = pa.array(column.array)[:_SAMPLE_ROWS]
+        text = pa.array(column.array)
         found = pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
         return found.to_numpy(zero_copy_only=False)
 
-    if len(np.unique(values)) <= MAX_CATEGORIES and fitting(f"{_PADDED}|{_VERSION}").any():
+    few = len(np.unique(values[:_SAMPLE_ROWS])) <= MAX_CATEGORIES
+    if few and fitting(f"{_PADDED}|{_VERSION}").any():
         return True
     if not (values == np.floor(values)).any() or ((values != 0) & (abs(values) < 1)).any():
         return False
-    if not (unclear := fitting(_THREE_DECIMALS)).any() or not (whole := fitting(_WHOLE)).any():
+    if not (unclear := fitting(_THREE_DECIMALS)).any() or not (whole := fitting(WHOLE)).any():
         return False
     return bool((unclear | whole | np.isnan(values) | (values == 0)).all())
 
@@ -227,7 +137,7 @@ def _number_or_date(column: pd.Series, usual: Conventions) -> Number | Date | No
         if few_levels or codes_share > _SLIPS or _are_codes(texts):
             return None
         written = [cells[i] for i in present if isinstance(cells[i], str)]
-        return _number_format(written, usual)
+        return number_format(written, usual)
 
     dates = [moments(text) for text in texts]
     slips = _SLIPS if max(map(len, texts)) > len("2012/13") else 0  # seasons, or 25:10
@@ -247,24 +157,3 @@ def _are_codes(texts: list[str]) -> bool:
     clock = all(re.fullmatch(r"[012]\d[0-5]\d", text) for text in texts)
     versions = any(re.fullmatch(_VERSION, text) and text[:-1] in texts for text in texts)
     return (padded and not clock) or (versions and len(texts) <= 2 * _FEW_LEVELS)
-
-
-def _number_format(cells: list[str], usual: Conventions) -> Number:
-    """Where the evidence is at odds, no mark is chosen, so that an unclear cell is refused."""
-    marked = {cell: readings(cell) for cell in cells if "." in cell or "," in cell}
-    shown = {mark for values in marked.values() if len(values) == 1 for mark in values}
-    unclear = [cell.strip() for cell, values in marked.items() if len({*values.values()}) > 1]
-    decimal, source = usual.decimal, usual.source
-    if shown and source != "user":
-        decimal, source = (shown.pop() if len(shown) == 1 else None), "cells"
-    elif any(mark in cell for mark in shown - {decimal} for cell in unclear):
-        decimal = None
-    elif source != "user" and any(re.fullmatch(_WHOLE, cell) for cell in cells):
-        # Whoever writes 950 without decimals does not write 1.2 as 1.200.
-        as_decimals = [cell for cell in unclear if str(decimal) in cell]
-        if any(source != "cells" or cell.endswith("0") for cell in as_decimals):
-            decimal = None
-    grouped = source != "default" and any(str(decimal) not in cell for cell in marked)
-    return Number(
-        decimal, grouped, percentages=any("%" in cell or SHEET_PERCENT in cell for cell in cells)
-    )

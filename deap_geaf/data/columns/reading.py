@@ -20,6 +20,7 @@ from deap_geaf.errors import InputError
 _USUAL_GAPS = pa.array(["", "?", "NA", "N/A", "n/a", "null", "NULL", "None", "-"])
 # pandas 3's own type of text; objects before that.
 _TEXT = pd.Series([""]).dtype
+_NUMBER_OBJECTS = ("floating", "integer", "mixed-integer-float", "boolean", "decimal")
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -84,7 +85,7 @@ def plain_numbers(column: pd.Series, decimal: str | None) -> np.ndarray | None:
         values = _cast(
             pc.replace_substring(text, ",", ".") if decimal == "," else text, pa.float64()
         )
-    elif column.dtype.kind in "biuf":
+    elif column.dtype.kind in "biuf" or _holds_only_numbers(column):
         values = column.to_numpy(float, na_value=np.nan)
     else:
         values = column.dt.total_seconds().to_numpy(float) if column.dtype.kind == "m" else None
@@ -101,6 +102,10 @@ def plain_dates(column: pd.Series, zoned: bool) -> np.ndarray | None:
     else:
         return None
     return None if moments is None else (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def _holds_only_numbers(column: pd.Series) -> bool:
+    return column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBER_OBJECTS
 
 
 def _contains(text: pa.Array, mark: str) -> bool:
