@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_iris, make_classification
 from sklearn.decomposition import PCA
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -30,9 +30,8 @@ def test_pipelines_cross_validation_grid_search_and_pickle():
     grid = GridSearchCV(pipeline, {"geafclassifier__activations": ["relu", None]}, n_jobs=2, cv=2)
     again = pickle.loads(pickle.dumps(grid.fit(X, y)))
     assert (again.predict_proba(X) == grid.predict_proba(X)).all()
-    assert (
-        cross_val_score(GEAFRegressor(**TINY), X[:, :3], X[:, 3], cv=[(X[:, 0] < 6.5, y > 0)]) > 0
-    )
+    folds = KFold(2, shuffle=True, random_state=0)
+    assert cross_val_score(GEAFRegressor(**TINY), X[:, :3], X[:, 3], cv=folds).min() > 0.7
 
 
 def test_missing_values_and_categories_carry_signal_and_survive_saving():

@@ -146,4 +146,4 @@ def test_a_search_in_which_every_network_fails_says_so():
 
 def test_an_individual_can_be_evaluated_alone():
     evaluator = evaluator_for("wbcd", QUICK)
-    assert evaluator(ge.Individual([0] * evaluator.genome.length))[0] < 1
+    assert 0.5 < evaluator(ge.Individual([0] * evaluator.genome.length))[0] < 1
