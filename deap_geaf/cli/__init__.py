@@ -1,5 +1,6 @@
 """The ``deap-geaf`` command. Heavy imports wait until a command runs, so ``--help`` is quick."""
 
+import io
 import sys
 
 from deap_geaf.cli.commands import app
@@ -8,6 +9,8 @@ from deap_geaf.errors import InputError, MissingExtra
 
 def main() -> None:
     """Run a command. What the user can mend is reported in one line, without a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' names may not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, MissingExtra) as error:

@@ -11,7 +11,7 @@ from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Se
 from deap_geaf.activations.protocols import PaperProtocol
 from deap_geaf.algorithms import Checkpoint, Progress
 from deap_geaf.cli.rows import Rows, read_rows
-from deap_geaf.cli.session import Session, console, table
+from deap_geaf.cli.session import Session, as_score, console, table
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.data import Table
 from deap_geaf.data.columns.categories import Category
@@ -189,6 +189,6 @@ def _summary(report: dict[str, Any], path: Path) -> Iterator[Any]:
     rows |= {f"Front, size {point['size']:,}": point["test"] for point in report["front"]}
     yield table(
         (f"On {report['n_test_rows']} untouched rows", *report["test"]),
-        ((name, *(f"{v:.3f}" for v in scores.values())) for name, scores in rows.items() if scores),
+        ((name, *map(as_score, scores.values())) for name, scores in rows.items() if scores),
     )
     yield f"\nThe model is in {path}."

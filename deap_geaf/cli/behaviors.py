@@ -14,7 +14,7 @@ from deap_geaf.algorithms import Progress, map_in_processes
 from deap_geaf.behaviors import Evaluator, Settings, Task
 from deap_geaf.cli.rows import Rows, read_rows
 from deap_geaf.cli.seeds import Seed, SeedOutcome, run_seed
-from deap_geaf.cli.session import Session, console, table
+from deap_geaf.cli.session import Session, as_score, console, table
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.errors import InputError
 from deap_geaf.loading import MODEL_FILE
@@ -229,7 +229,8 @@ def _summary(report: dict[str, Any], best: dict[str, Any]) -> Iterator[Any]:
     )
     rows = []
     for name, task in best["tasks"].items():
-        held_out = ", ".join(f"{k} {v:.3f}" for k, v in best.get("test", {}).get(name, {}).items())
+        scores = best.get("test", {}).get(name, {})
+        held_out = ", ".join(f"{metric} {as_score(value)}" for metric, value in scores.items())
         nt = " ".join(f"{level:5.2f}" for level in task["nt"])
         rows.append((name, f"{best['accuracy'][name]:.1%}", nt, task["activation"], held_out))
     header = (

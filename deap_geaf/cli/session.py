@@ -36,6 +36,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     return grid
 
 
+def as_score(value: float) -> str:
+    """Three decimals, unless those would hide a small error."""
+    return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.3f}"
+
+
 class Session:
     """Signals, Dask, MLflow and a progress bar, open inside ``with``."""
 

@@ -1,3 +1,5 @@
+import os
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -58,6 +60,14 @@ def test_the_summary_tells_the_paper_s_two_figures_apart(table):
         "ReLU",
     ):
         assert part in text
+
+
+def test_the_summary_shows_a_tiny_error_and_any_name_in_any_locale(table):
+    table.assign(größe=table["x"] * 1e-12).to_csv("table.csv", index=False)
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    text = command("activations", "table.csv", *SMALL, "--no-tracking", env=ascii_only).stdout
+    assert r"target 'gr\xf6\xdfe'" in text
+    assert re.search(r"This model +\d\.\d\de-1\d", text)
 
 
 @pytest.mark.parametrize(
