@@ -72,7 +72,7 @@ def _split_rules(text: str) -> dict[str, list[tuple[int, str]]]:
             if head[1] in bodies:
                 first = bodies[head[1]][0][0]
                 raise GrammarError(f"line {number}: {head[1]} is already defined on line {first}")
-            body = bodies[head[1]] = [(number, line[head.end() :])]
+            body = bodies[head[1]] = [(number, line)]
         elif body is not None:
             body.append((number, line))
         elif line.strip() and not line.lstrip().startswith("#"):
@@ -84,16 +84,25 @@ def _split_rules(text: str) -> dict[str, list[tuple[int, str]]]:
 
 def _alternatives(lines: list[tuple[int, str]], pattern: re.Pattern[str]) -> list[list[_Token]]:
     alternatives: list[list[_Token]] = [[]]
+    margin = _indentation(lines[0][1])
     for position, (number, line) in enumerate(lines):
-        tokens = _trim(list(_tokens(line, number, pattern)))
+        body = line if position else _HEAD.sub("", line, count=1)
+        tokens = _trim(list(_tokens(body, number, pattern)))
         if position and tokens and tokens[0].kind == "bar" and not alternatives[-1]:
             tokens = tokens[1:]  # the line before ended with "|" or "::=": one separator, not two
+        elif alternatives[-1] and tokens and _indentation(line) <= margin:
+            # PonyGE2's programs are written line by line. An indented line is only a wrapped one.
+            tokens = [_Token("space", "\n", number), *tokens]
         for token in tokens:
             if token.kind == "bar":
                 alternatives.append([])
             else:
                 alternatives[-1].append(token)
     return [_trim(tokens) for tokens in alternatives]
+
+
+def _indentation(line: str) -> int:
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip())
 
 
 def _tokens(line: str, number: int, pattern: re.Pattern[str]) -> Iterator[_Token]:
@@ -133,7 +142,13 @@ def _rule_number(token: _Token, index: Mapping[str, int]) -> int:
 
 
 def _terminal(token: _Token) -> str:
-    text = token.text[1:-1] if token.kind == "quoted" else token.text
+    if token.kind == "quoted":
+        return _unescape(token.text[1:-1])
+    # Outside quotes two backslashes stay two, as a regular expression needs them.
+    return r"\\".join(_unescape(part) for part in token.text.split(r"\\"))
+
+
+def _unescape(text: str) -> str:
     return _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)
 
 

@@ -28,6 +28,11 @@ def alternatives(text, **options):
         (r'<a> ::= "a\nb" | \d+ | é', ["a\nb", r"\d+", "é"]),
         ("<a> ::= if x:{:a{::}if y:{:b:}:}c", ["if x:\n  a\n  if y:\n    b\nc"]),
         ("<a> ::= f{:.2f}", ["f{:.2f}"]),
+        ("<a> ::= 'i = 0'\n'j = 9'\n<b>\n\n<b> ::= 'k = i'", ["i = 0\nj = 9\nk = i"]),
+        ("  <a> ::= i # why\r\n  j\r\n    k | l\r\n  m", ["i\njk", "l\nm"]),
+        ("<a> ::=\nx |\ny\n| GE_RANGE:1\n| z\n", ["x", "y", "0", "z"]),
+        ("    <a> ::= f(\n\tx)", ["f(x)"]),
+        (r'<a> ::= \\ | \\n | a\nb | "\\" | "\\n"', [r"\\", r"\\n", "a\nb", "\\", r"\n"]),
     ],
 )
 def test_dialects(text, expected):
