@@ -150,9 +150,9 @@ class Grammar:
 
     def parse(self, phenotype: str) -> Tree:
         """A derivation tree of the text, which must match to the character."""
-        from deap_geaf.ge.recognition import find_choices
+        from deap_geaf.ge.recognition import find_choices  # few runs need Lark
 
-        return Tree(self, find_choices(self, phenotype))
+        return Tree(self, find_choices(tuple(self.rules), phenotype))
 
     def encode(self, solution: Tree | str, *, max_codon: int | None = None) -> list[int]:
         """Codons that map to a tree or a phenotype.

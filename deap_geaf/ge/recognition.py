@@ -3,20 +3,16 @@
 import json
 from functools import lru_cache
 from textwrap import shorten
-from typing import TYPE_CHECKING
 
 import lark
 
-from deap_geaf.ge.bnf import GrammarError
-
-if TYPE_CHECKING:
-    from deap_geaf.ge.grammar import Grammar
+from deap_geaf.ge.bnf import GrammarError, Rule
 
 
-def find_choices(grammar: "Grammar", phenotype: str) -> tuple[int, ...]:
+def find_choices(rules: tuple[Rule, ...], phenotype: str) -> tuple[int, ...]:
     """The alternatives that one derivation of the text takes, leftmost first."""
     try:
-        tree = _parser(grammar).parse(phenotype)
+        tree = _parser(rules).parse(phenotype)
     except lark.UnexpectedInput as error:
         at = error.pos_in_stream
         cause = "it ends too soon" if at is None or at < 0 else f"at character {at + 1}"
@@ -26,10 +22,10 @@ def find_choices(grammar: "Grammar", phenotype: str) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=8)
-def _parser(grammar: "Grammar") -> lark.Lark:
+def _parser(rules: tuple[Rule, ...]) -> lark.Lark:
     lines = []
     terminals: dict[str, int] = {}
-    for number, rule in enumerate(grammar.rules):
+    for number, rule in enumerate(rules):
         alternatives = []
         # Grammars repeat an alternative to favour it; Lark wants each once.
         for production, choice in {p: i for i, p in enumerate(rule.productions)}.items():

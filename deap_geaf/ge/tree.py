@@ -2,10 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from deap_geaf.ge.grammar import Grammar
+from deap_geaf.ge.analysis import Option
+from deap_geaf.ge.bnf import Rule
+
+
+class RuleSet(Protocol):
+    """What a tree needs of its grammar."""
+
+    rules: list[Rule]
+    options: list[list[Option]]
+    lazy: bool
 
 
 @dataclass(slots=True)
@@ -25,7 +33,7 @@ class Node:
 class Tree:
     """A derivation tree: the alternative taken at each expansion, leftmost first."""
 
-    grammar: "Grammar" = field(repr=False)
+    grammar: RuleSet = field(repr=False)
     choices: tuple[int, ...]
     rule: int = 0
 
