@@ -94,11 +94,12 @@ def _interpret(plan: Schedule, z: Array) -> Array:
     rows = z.reshape(len(plan.order), -1)[jnp.concatenate([plan.order, spare])]
 
     def branch(name: str) -> Array:
-        arity, function = PRIMITIVES[name]
+        arity, function, _ = PRIMITIVES[name]
         return lambda x, constant, *stacked: function(jnp, *stacked[:arity])
 
     leaves = [lambda x, *_: x, lambda x, constant, *_: jnp.full_like(x, constant)]
     branches = leaves + [branch(name) for name in plan.primitives]
+    most_arguments = max((PRIMITIVES[name].arity for name in plan.primitives), default=0)
 
     def run_block(block: Array, results: Array) -> Array:
         start, first, last = plan.blocks[block]
@@ -106,7 +107,7 @@ def _interpret(plan: Schedule, z: Array) -> Array:
 
         def run_instruction(i: Array, stack: Array) -> Array:
             opcode, slot = plan.instructions[i, :2].astype(jnp.int32)
-            operands = x, plan.instructions[i, 2], stack[slot], stack[slot + 1]
+            operands = x, plan.instructions[i, 2], *(stack[slot + k] for k in range(most_arguments))
             return stack.at[slot].set(lax.switch(opcode, branches, *operands))
 
         stack = lax.fori_loop(first, last, run_instruction, jnp.zeros((plan.stack_depth, *x.shape)))

@@ -1,22 +1,8 @@
 """Expressions as LaTeX."""
 
 from deap_geaf.expressions.backends import Activation, as_expression
+from deap_geaf.expressions.primitives import PRIMITIVES
 from deap_geaf.expressions.tree import Expression
-
-_TEMPLATES = {
-    "add": "{} + {}",
-    "sub": "{} - {}",
-    "mul": r"{} \cdot {}",
-    "neg": "-{}",
-    "div": r"\frac{{{}}}{{{}}}",
-    "pow": "{{{}}}^{{{}}}",
-    "square": "{{{}}}^{{2}}",
-    "cube": "{{{}}}^{{3}}",
-    "sqrt": r"\sqrt{{{}}}",
-    "abs": r"\left|{}\right|",
-    "exp": "e^{{{}}}",
-}
-_BUILT_IN = {"sin", "cos", "tan", "tanh", "log", "min", "max"}
 
 
 def to_latex(activation: Activation) -> str:
@@ -29,12 +15,12 @@ def to_latex(activation: Activation) -> str:
     if not node.arguments:
         return "x" if node.name == "x" else _number(node.value)
     parts = [to_latex(argument) for argument in node.arguments]
-    if node.name not in _TEMPLATES:
-        name = f"\\{node.name}" if node.name in _BUILT_IN else rf"\operatorname{{{node.name}}}"
-        return name + _bracket(", ".join(parts))
+    latex = PRIMITIVES[node.name].latex or rf"\operatorname{{{node.name}}}"
+    if "{}" not in latex:
+        return latex + _bracket(", ".join(parts))
     for index in _loose_arguments(node, parts):
         parts[index] = _bracket(parts[index])
-    return _TEMPLATES[node.name].format(*parts)
+    return latex.format(*parts)
 
 
 def _loose_arguments(node: Expression, parts: list[str]) -> list[int]:

@@ -27,7 +27,7 @@ NAMED = {
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 _LEAVES = {"x": X, "tensor": X, "pi": constant(math.pi), "e": constant(math.e)}
-_SYNONYMS = {"minimum": "min", "maximum": "max", "power": "pow", "silu": "swish"}
+_SYNONYMS = {"minimum": "min", "maximum": "max", "power": "pow", "silu": "swish", "arctan": "atan"}
 _MODULES = {"np", "numpy", "math", "tf", "tf.math", "tf.nn"}
 _TYPESET = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"})
 

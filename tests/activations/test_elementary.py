@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import special
 
 from deap_geaf.expressions import parse
 from tests.activations.probe import native_value_and_slope
@@ -18,6 +19,8 @@ EVERYWHERE = np.concatenate([MAGNITUDES, -MAGNITUDES, np.linspace(-9000, 9000, 5
         ("softplus", lambda x: np.logaddexp(0, x), np.linspace(-80, 80, 20_001)),
         ("sin", np.sin, EVERYWHERE),
         ("cos", np.cos, EVERYWHERE),
+        ("erf", special.erf, EVERYWHERE),
+        ("atan", np.arctan, EVERYWHERE),
     ],
 )
 def test_series_are_good_to_a_few_units_in_the_last_place(name, oracle, x):
@@ -27,7 +30,7 @@ def test_series_are_good_to_a_few_units_in_the_last_place(name, oracle, x):
     np.testing.assert_allclose(value, oracle(x.astype(float)), rtol=5e-7, atol=floor)
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "sin", "cos", "tanh", "sqrt"])
+@pytest.mark.parametrize("name", ["exp", "log", "sin", "cos", "tanh", "sqrt", "atan", "sign"])
 def test_infinity_and_nan_pass_through(name):
     x = np.array([np.inf, -np.inf, np.nan, 0, 200, -200], np.float32)
     with np.errstate(all="ignore"):

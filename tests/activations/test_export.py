@@ -24,6 +24,7 @@ from tests.helpers import command, free_port, listening, refusal, report, starte
 EVERYTHING = (
     "gelu(x) + swish(x) - learn(1) * tan(tanh(x)) / exp(sigmoid(x)) + min(x, 0) * cos(x)",
     "log(1 + square(x)) - sqrt(softplus(x)) + max(elu(x), -sin(x)^3) + pow(abs(relu(x)), 1.5)",
+    "erf(x) + atan(2 * x) * sign(x) + clip(x, -0.5, learn(1))",
 )
 # The package is made unimportable, and Keras loads in its default safe mode.
 READER = """

@@ -29,6 +29,8 @@ KERAS = {
     "relu(x)": ops.relu,
     "elu(x) + swish(x)": lambda x: ops.elu(x) + ops.silu(x),
     "gelu(x)": lambda x: ops.gelu(x, approximate=True),
+    "erf(x) + atan(x) * sign(x)": lambda x: ops.erf(x) + ops.arctan(x) * ops.sign(x),
+    "clip(x, -0.5, 0.3)": lambda x: ops.clip(x, -0.5, 0.3),
     "x": lambda x: x,
 }
 KERAS_LOSSES = {

@@ -9,5 +9,6 @@ EVERY_PRIMITIVE = [
         if primitive.arity == 2
         for arguments in ("x, 0.1", "x, 2", "x, 3", "x, 5", "x, -1", "2, x", "abs(x), cos(x)")
     ),
+    *("clip(x, -1, 2)", "clip(0.5, x, 2)", "clip(sin(x), -abs(x), cos(x))"),
     *("x", "0", "sqrt(relu(x))", "pow(relu(x), 0.1)", "selu", "leaky_relu", "dampened_sin"),
 ]

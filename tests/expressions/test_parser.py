@@ -79,5 +79,6 @@ def test_latex():
     assert to_latex("(x + 1) * sin(x) ** 2") == (
         r"{\left(\sin\left(x\right)\right)}^{2} \cdot \left(x + 1\right)"
     )
+    assert to_latex("atan(erf(x))") == r"\arctan\left(\operatorname{erf}\left(x\right)\right)"
     for text in EVERY_PRIMITIVE:
         assert MathTextParser("path").parse(f"${to_latex(text)}$").width > 0

@@ -27,8 +27,13 @@ class Dual:
             return Dual(self.value + other.value, self.slope + other.slope)
         return Dual(self.value + other, self.slope)
 
-    def __sub__(self, other: "Dual") -> "Dual":
+    __radd__ = __add__
+
+    def __sub__(self, other: "Dual | float") -> "Dual":
         return self + -other
+
+    def __rsub__(self, other: float) -> "Dual":
+        return -self + other
 
     def __mul__(self, other: "Dual | float") -> "Dual":
         if isinstance(other, Dual):
@@ -36,9 +41,15 @@ class Dual:
             return Dual(self.value * other.value, slope)
         return Dual(self.value * other, self.slope * other)
 
-    def __truediv__(self, other: "Dual") -> "Dual":
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: "Dual | float") -> "Dual":
+        other = _lift(other)
         ratio = self.value / other.value
         return Dual(ratio, fma(-ratio, other.slope, self.slope) / other.value)
+
+    def __rtruediv__(self, other: float) -> "Dual":
+        return _lift(other) / self
 
     def __lt__(self, other: "Dual | float") -> Value:
         return self.value < _lift(other).value
@@ -48,6 +59,9 @@ class Dual:
 
     def __gt__(self, other: "Dual | float") -> Value:
         return self.value > _lift(other).value
+
+    def __ge__(self, other: "Dual | float") -> Value:
+        return self.value >= _lift(other).value
 
 
 def _lift(a: Dual | Value | float) -> Dual:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from deap_geaf.activations.native import dual
+from deap_geaf.activations.native.layout import OPERANDS
 from deap_geaf.activations.native.simd import LANES, Memory, Value, cases, inline, span
 from deap_geaf.expressions import PRIMITIVES
 
@@ -20,8 +21,8 @@ def run_step(memory: Memory, step: Any, size: Value) -> None:
 
     primitives = list(PRIMITIVES.values())
     for opcode in cases(step.opcode, range(len(primitives))):
-        arity, function = primitives[opcode]
+        arity, function, _ = primitives[opcode]
         for at in span(0, size, LANES):
-            result = function(dual, *(operand(name, at) for name in "ab"[:arity]))
+            result = function(dual, *(operand(name, at) for name in OPERANDS[:arity]))
             memory[step.values + at] = result.value
             memory[step.slopes + at] = result.slope

@@ -83,6 +83,7 @@ def _end_epoch(
     "activations/native/*.py",
     "activations/network.py",
     "activations/outputs.py",
+    "expressions/opcodes.py",
     "expressions/primitives.py",
     allocates=False,
 )

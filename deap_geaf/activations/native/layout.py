@@ -70,7 +70,10 @@ def _record(*fields: str) -> np.dtype[Any]:
 
 
 LAYER, HEAD = _record(*Layer._fields), _record(*Head._fields)
-STEP = _record("opcode", "values", "slopes", *(f"{o}_{f}" for o in "ab" for f in Operand._fields))
+#: A step's names for the arguments of its primitive.
+OPERANDS = ("a", "b", "c")
+_OPERAND_FIELDS = [f"{name}_{field}" for name in OPERANDS for field in Operand._fields]
+STEP = _record("opcode", "values", "slopes", *_OPERAND_FIELDS)
 
 
 class Layout:
@@ -174,7 +177,9 @@ class Layout:
             else:
                 depth = len(stack) - PRIMITIVES[name].arity
                 values, slopes = result if position == len(instructions) else self._register(depth)
-                self._steps.append((OPCODES[name], values, slopes, *stack[depth], *stack[-1]))
+                fields = [field for operand in stack[depth:] for field in operand]
+                unused = [0] * (len(_OPERAND_FIELDS) - len(fields))
+                self._steps.append((OPCODES[name], values, slopes, *fields, *unused))
                 stack[depth:] = [Operand(values, -1, slopes, -1)]
 
     def _register(self, depth: int) -> tuple[int, int]:
