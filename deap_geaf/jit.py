@@ -37,7 +37,7 @@ def kernel(*sources: str, allocates: bool = True) -> Callable[[Callable[..., Any
             return super().get_filename_base(f"{fullname}-{digest}", abiflags)
 
     class Cache(_OptionalCache):
-        _impl_class = Files
+        _impl_class = Files  # type: ignore[assignment]
 
     def decorate(function: Callable[..., Any]) -> Any:
         options: dict[str, Any] = _OPTIONS | {"_nrt": allocates}
