@@ -9,6 +9,7 @@ from deap_geaf.activations.network import Network
 from deap_geaf.activations.settings import CHOICES, Settings
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
+from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.expressions.screening import as_activation, parse_examples
 from deap_geaf.ge import Grammar
 
@@ -27,14 +28,15 @@ class Genome:
     def __init__(self, settings: Settings, shape: tuple[int, int] = (1, 1), rows: int = 1) -> None:
         self.grammar = Grammar(settings.grammar)
         parse_examples(self.grammar.examples())
-        self._fixed = [parse(text) for text in settings.activations]
-        if len(self._fixed) > 1:
-            settings = replace(settings, layers=(len(self._fixed) - settings.evolve_output,))
+        self._definitions = DEFINED  # so that they go along to a worker
+        fixed = [parse(text) for text in settings.activations]
+        if len(fixed) > 1:
+            settings = replace(settings, layers=(len(fixed) - settings.evolve_output,))
         self.settings, self._shape, self._rows = settings, shape, rows
         #: The settings that the first codons choose.
         self.genes = [name for name in CHOICES if len(getattr(settings, name)) > 1]
         functions = max(settings.layers) + settings.evolve_output
-        count = 0 if self._fixed else 1 if settings.shared_codons else functions
+        count = 0 if fixed else 1 if settings.shared_codons else functions
         starts = [len(self.genes) + i * settings.codons for i in range(count + 1)]
         #: Where the activations' codons are.
         self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
@@ -82,13 +84,15 @@ class Genome:
         return int(min(settings.ensemble, room))
 
     def _expressions(self, codons: Sequence[int], count: int) -> list[Expression] | None:
-        if self._fixed:
-            return self._fixed if len(self._fixed) > 1 else self._fixed * count
-        settings, expressions, offset = self.settings, [], 0
+        settings, definitions = self.settings, self._definitions
+        if fixed := [parse(text, definitions=definitions) for text in settings.activations]:
+            return fixed if len(fixed) > 1 else fixed * count
+        expressions, offset = [], 0
         for i in range(count):
             segment = codons[self.segments[0 if settings.shared_codons else i]]
             derivation = self.grammar.map(segment, settings.max_wraps, offset=offset)
-            if not (expression := as_activation(derivation.phenotype, settings.screen)):
+            text = derivation.phenotype
+            if not (expression := as_activation(text, settings.screen, definitions=definitions)):
                 return None
             expressions.append(expression)
             if settings.shared_codons:

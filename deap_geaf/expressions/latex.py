@@ -13,7 +13,7 @@ def to_latex(activation: Activation) -> str:
     """
     node = as_expression(activation)
     if not node.arguments:
-        return "x" if node.name == "x" else _number(node.value)
+        return _variable(node.text) if node.uses_x else _number(node.value)
     parts = [to_latex(argument) for argument in node.arguments]
     latex = PRIMITIVES[node.name].latex or rf"\operatorname{{{node.name}}}"
     if "{}" not in latex:
@@ -31,6 +31,14 @@ def _loose_arguments(node: Expression, parts: list[str]) -> list[int]:
     left = len(parts) == 2 and node.needs_brackets("left")
     right = node.needs_brackets("right") and node.arguments[-1].name != "div"
     return [0] * left + [-1] * (right or parts[-1].startswith("-"))
+
+
+def _variable(name: str) -> str:
+    """``x[0]`` and ``x[:, 0]`` get a subscript, and a word is set upright."""
+    word, _, index = name.replace("_", r"\_").removesuffix("]").partition("[")
+    if len(word) > 1:
+        word = rf"\mathrm{{{word}}}"
+    return f"{word}_{{{index.removeprefix(':, ')}}}" if index else word
 
 
 def _number(value: float) -> str:
