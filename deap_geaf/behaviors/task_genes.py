@@ -14,6 +14,7 @@ from deap_geaf.behaviors.interpreter import primitives_of
 from deap_geaf.behaviors.tasks import Task
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
+from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.expressions.screening import as_activation, parse_examples
 from deap_geaf.fitness import Fitness
 
@@ -60,25 +61,25 @@ class TaskGenome:
         self.tasks, self.grammar = tasks, ge.Grammar(grammar)
         #: The tasks of which something evolves.
         self.evolving = [t for t, task in enumerate(tasks) if None in (task.nt, task.activation)]
-        self._fixed = [parse(task.activation) if task.activation else None for task in tasks]
-        known = [expression for expression in self._fixed if expression]
-        if None in self._fixed:
+        self._definitions = DEFINED  # so that they go along to a worker
+        known = [parse(task.activation) for task in tasks if task.activation]
+        if len(known) < len(tasks):
             known += parse_examples(self.grammar.examples())
         self.primitives = primitives_of(known)
 
     def initial(self) -> TaskGenes:
         for _ in range(_ATTEMPTS):
             codons = tuple(ge.initRandom(list, _CODONS, _MAX_CODON))
-            if _express(self.grammar, codons):
+            if self._express(codons):
                 return TaskGenes((*_levels(), random.getrandbits(1)), codons)
         raise InputError(f"the grammar wrote no finite activation in {_ATTEMPTS} attempts")
 
     def mutated(self, genes: TaskGenes, task: int) -> TaskGenes:
         """Change the activation, flip the polarity, redraw the levels, or nudge them."""
         draw, (*levels, polarity) = random.random(), genes.nt
-        if self._fixed[task] is None and (draw < 0.15 or self.tasks[task].nt is not None):
+        if not self.tasks[task].activation and (draw < 0.15 or self.tasks[task].nt is not None):
             codons = tuple(ge.mutOneCodon([*genes.codons], _MAX_CODON, self.grammar)[0])
-            return genes._replace(codons=codons) if _express(self.grammar, codons) else genes
+            return genes._replace(codons=codons) if self._express(codons) else genes
         if draw > 0.75:
             return TaskGenes((*_levels(), random.getrandbits(1)), genes.codons)
         if draw > 0.7:
@@ -97,18 +98,22 @@ class TaskGenome:
             )
         nt, choices = np.empty((*shape, 4), np.float32), np.empty(shape, np.int32)
         places: dict[Any, int] = {}
-        for t, (task, fixed) in enumerate(zip(self.tasks, self._fixed, strict=True)):
+        for t, task in enumerate(self.tasks):
             nt[:, t] = [one.genes[t].nt for one in individuals] if task.nt is None else task.nt
-            if fixed:
+            if task.activation:
+                fixed = parse(task.activation, definitions=self._definitions)
                 choices[:, t] = places.setdefault(fixed, len(places))
             else:
                 codons = [one.genes[t].codons for one in individuals]
                 found = {
-                    c: places.setdefault(_express(self.grammar, c), len(places))
+                    c: places.setdefault(self._express(c), len(places))
                     for c in dict.fromkeys(codons)
                 }
                 choices[:, t] = [found[c] for c in codons]
         return nt, [expression or _UNDEFINED for expression in places], choices
+
+    def _express(self, codons: tuple[int, ...]) -> Expression | None:
+        return as_activation(_phenotype(self.grammar, codons), definitions=self._definitions)
 
 
 _UNDEFINED = parse("0 / 0")
@@ -119,5 +124,5 @@ def _levels() -> list[float]:
 
 
 @lru_cache(maxsize=2**16)
-def _express(grammar: ge.Grammar, codons: tuple[int, ...]) -> Expression | None:
-    return as_activation(grammar.phenotype(codons, max_wraps=2))
+def _phenotype(grammar: ge.Grammar, codons: tuple[int, ...]) -> str | None:
+    return grammar.phenotype(codons, max_wraps=2)

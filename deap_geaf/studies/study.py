@@ -11,6 +11,7 @@ import joblib
 
 from deap_geaf.algorithms import DaskMap, map_in_processes
 from deap_geaf.errors import InputError
+from deap_geaf.expressions import with_definitions
 from deap_geaf.storage import StrPath, replacing, to_plain
 from deap_geaf.tracking import MLflowLogger
 
@@ -61,6 +62,7 @@ class Study:
         folder.mkdir(parents=True, exist_ok=True)
         paths, pending = {}, {}
         for name, trial in self.conditions.items():
+            trial = with_definitions(trial)  # for the workers, and as part of the content
             content = joblib.hash(trial)
             for seed in self.seeds:
                 path = paths[name, seed] = folder / f"{content}-{seed}.json"

@@ -11,9 +11,12 @@ from deap_geaf import GEAFRegressor, load
 from deap_geaf.activations import Dataset, Evaluator, Settings
 from deap_geaf.activations.export import export
 from deap_geaf.algorithms import DaskMap
+from deap_geaf.behaviors import Task
+from deap_geaf.behaviors.task_genes import Individual, TaskGenome
 from deap_geaf.expressions import ExpressionError, define, parse, to_numpy, with_definitions
 from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.expressions.screening import as_activation
+from deap_geaf.studies import Study
 
 X = np.random.default_rng(0).normal(size=(40, 2))
 y = X[:, 0] * X[:, 1]
@@ -127,3 +130,24 @@ def test_a_saved_model_and_its_export_need_no_definition():
     export(model, "numpy", "exported.py")
     np.testing.assert_array_equal(model.predict(X), expected)
     np.testing.assert_allclose(runpy.run_path("exported.py")["predict"](X), expected, atol=1e-5)
+
+
+def test_tasks_follow_a_new_body_and_take_it_to_a_worker():
+    define("mine", "sin(x)")
+    genome = TaskGenome([Task("evolved"), Task("fixed", activation="mine")], "<f> ::= mine(x)")
+    individuals = [Individual(None, [genome.initial()] * 2, None)]
+    sent = pickle.dumps(genome)
+    define("mine", "cos(x)")
+    assert genome.read(individuals)[1] == [parse("cos")]
+    assert pickle.loads(sent).read(individuals)[1] == [parse("sin")]
+
+
+def _written_out(seed):
+    return {"text": parse("mine").text}
+
+
+def test_a_study_runs_again_after_a_new_body():
+    for body in ("sin(x)", "cos(x)"):
+        define("mine", body)
+        results = Study("mine", {"only": _written_out}, [0]).run("outcomes", jobs=1)
+        assert results["only"][0]["text"] == body
