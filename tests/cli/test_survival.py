@@ -1,7 +1,6 @@
 """Runs that are killed, interrupted, spread over Dask, or deprived of their server."""
 
 import json
-import random
 import signal
 import subprocess
 import time
@@ -45,8 +44,10 @@ def logged(folder):
     return journal.read_text().count('"generation"') if journal.exists() else 0
 
 
-@pytest.mark.parametrize("job", JOBS)
-def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job):
+@pytest.mark.parametrize(
+    ("job", "sent"), [("activations", signal.SIGINT), ("behaviors", signal.SIGTERM)]
+)
+def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job, sent):
     line = (*JOBS[job], "--generations", 400)
     report(*line, "--out", "whole", "--no-tracking")
 
@@ -55,9 +56,9 @@ def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job):
         process.kill()
     with started("deap-geaf", "resume", "broken", "--json", stdout=subprocess.PIPE) as process:
         wait_until(lambda: logged("broken") > 60)
-        process.send_signal(random.choice([signal.SIGINT, signal.SIGTERM]))
+        process.send_signal(sent)
         so_far = json.loads(process.communicate()[0])
-    assert process.returncode > 128
+    assert process.returncode == 128 + sent
     assert len(outcome("broken")[0]) < 401
 
     run_id = report("resume", "broken")["run_id"]
