@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from deap import base
 
@@ -24,8 +24,13 @@ def worst(weights: Sequence[float]) -> tuple[float, ...]:
     return tuple(-math.copysign(math.inf, weight) for weight in weights)
 
 
-def finite_or_worst(values: Iterable[float], weights: Sequence[float]) -> tuple[float, ...]:
-    """Keep NaN out of a fitness, where DEAP would rank it above everything."""
+def finite_or_worst(values: Iterable[float] | float, weights: Sequence[float]) -> tuple[float, ...]:
+    """Keep NaN out of a fitness, where DEAP would rank it above everything.
+
+    A bare number, or an array of no dimensions, stands for a tuple of one.
+    """
+    if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
+        values = (cast(float, values),)
     numbers = tuple(map(float, values))
     return numbers if all(map(math.isfinite, numbers)) else worst(weights)
 

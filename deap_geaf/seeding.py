@@ -1,27 +1,61 @@
-"""Seeding DEAP's operators without disturbing the caller."""
+"""Seeding DEAP's operators without disturbing the caller.
 
+They draw from ``random``, and a few, such as CMA-ES and NSGA-III, from NumPy's global generator.
+"""
+
+import json
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
 
 # `random` is global, so runs in two threads would otherwise draw from each other's stream.
 _TURN = threading.RLock()
+_SEED: ContextVar[int | None] = ContextVar("seed", default=None)
+
+
+def random_states() -> dict[str, Any]:
+    """The states of both generators, as JSON data."""
+    numpy_state = np.random.get_state(legacy=False)  # noqa: NPY002
+    plain = json.loads(json.dumps(numpy_state, default=np.ndarray.tolist))
+    return {"python": random.getstate(), "numpy": plain}
+
+
+def set_random_states(states: Mapping[str, Any]) -> None:
+    """Take back what ``random_states`` returned, or its part for ``random`` alone."""
+    version, words, gauss = states["python"]
+    random.setstate((version, tuple(words), gauss))
+    if "numpy" in states:
+        np.random.set_state(states["numpy"])  # noqa: NPY002
 
 
 @contextmanager
 def preserving_random() -> Iterator[None]:
-    """Whatever draws from ``random`` inside ``with`` leaves no trace."""
-    state = random.getstate()
+    """Whatever draws from either generator inside ``with`` leaves no trace."""
+    states = random_states()
     try:
         yield
     finally:
-        random.setstate(state)
+        set_random_states(states)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed ``random`` inside ``with``, and put its state back afterwards."""
+    """Seed ``random`` and NumPy's global generator inside ``with``, and put both back after."""
     with _TURN, preserving_random():
         random.seed(seed)
-        yield
+        np.random.seed(random.Random(seed).getrandbits(32))  # noqa: NPY002
+        outer = _SEED.set(seed)
+        try:
+            yield
+        finally:
+            _SEED.reset(outer)
+
+
+def present_seed() -> int | None:
+    """The seed of the innermost ``seeded``, if there is one."""
+    return _SEED.get()

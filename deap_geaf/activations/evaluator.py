@@ -12,6 +12,8 @@ from deap_geaf.activations.network import Network
 from deap_geaf.activations.protocols import CrossValidation, PaperProtocol
 from deap_geaf.activations.settings import Settings
 from deap_geaf.algorithms import CachedEvaluator, Scored
+from deap_geaf.algorithms.content import digest
+from deap_geaf.algorithms.identity import Facts, facts_of_settings
 
 _FIRST_RUNG_EFFORT = 0.25
 
@@ -82,6 +84,17 @@ class Evaluator(_Rung):
     def totals(self) -> Counter[str]:
         """The counts of all rungs together."""
         return sum((rung.counts for rung in self.rungs), self.counts.copy())
+
+    def identify(self) -> Facts:
+        """What a checkpoint must find unchanged."""
+        problem, rows = self.data.problem, self.protocol.replicates.train_rows
+        return {
+            "data": digest([problem.inputs, problem.targets, problem.row_weights]),
+            "positive class": self.data.target.positive,
+            "folds": digest(rows),
+            "evaluator's seed": self.seed,
+            **facts_of_settings(self.genome.settings),
+        }
 
     def dump_state(self) -> dict[str, Any]:
         return super().dump_state() | {"rungs": [rung.dump_state() for rung in self.rungs]}

@@ -1,12 +1,15 @@
 """One generation loop, and the algorithms on it. Nothing here knows a genome."""
 
+from deap_geaf.algorithms.ask_tell import ask, eaAskTell, tell
 from deap_geaf.algorithms.batching import CachedEvaluator, Scored, batched_map
-from deap_geaf.algorithms.checkpoint import Checkpoint
+from deap_geaf.algorithms.checkpoint import Checkpoint, SavedRun
 from deap_geaf.algorithms.cluster import DaskMap
 from deap_geaf.algorithms.elitist import eaElitist
+from deap_geaf.algorithms.individuals import start_from
 from deap_geaf.algorithms.loop import evolve
 from deap_geaf.algorithms.processes import map_in_processes
 from deap_geaf.algorithms.progress import Progress, fitness_summary, records_of
+from deap_geaf.algorithms.selection import selFailedLast
 from deap_geaf.algorithms.speciated import eaSpeciated
 from deap_geaf.algorithms.stopping import Interruption, Stop
 from deap_geaf.algorithms.strategies import Rung, eaMuLambda, selTruncation
@@ -19,9 +22,12 @@ __all__ = [
     "Interruption",
     "Progress",
     "Rung",
+    "SavedRun",
     "Scored",
     "Stop",
+    "ask",
     "batched_map",
+    "eaAskTell",
     "eaElitist",
     "eaMuLambda",
     "eaSpeciated",
@@ -30,5 +36,8 @@ __all__ = [
     "map_in_processes",
     "records_of",
     "seeded",
+    "selFailedLast",
     "selTruncation",
+    "start_from",
+    "tell",
 ]

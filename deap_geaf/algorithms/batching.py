@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
+from uuid import uuid4
 
+from deap_geaf.algorithms.content import NoContent, spell
 from deap_geaf.errors import check_range
 from deap_geaf.fitness import finite_or_worst, worst
 
@@ -13,23 +15,28 @@ from deap_geaf.fitness import finite_or_worst, worst
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
+def registered(function: Any) -> Any:
+    """What a toolbox's alias stands for, unless it binds arguments."""
+    bare = isinstance(function, partial) and not function.args and not function.keywords
+    return function.func if bare else function
+
+
 def batched_map(function: Any, items: Iterable[Any], spread: Spread | None = None) -> list[Any]:
     """A ``toolbox.map`` that hands all items to ``function.batch``, where there is one.
 
     ``spread``, such as a pool's ``map``, then runs the costly part of the batch.
     """
-    bare = isinstance(function, partial) and not function.args and not function.keywords
-    if batch := getattr(function.func if bare else function, "batch", None):
+    if batch := getattr(registered(function), "batch", None):
         return batch(list(items), spread)
     return list((spread or map)(function, list(items)))
 
 
 def thread_count(jobs: int | None) -> int:
-    """``jobs``, or for None or -1 the cores that this process may use."""
-    if jobs is None or jobs == -1:
+    """``jobs``, or as in scikit-learn: -1 is all cores, and -2 all but one. None is all, too."""
+    if jobs is None or jobs < 0:
         from joblib import cpu_count
 
-        return cpu_count()
+        return max(cpu_count() + 1 + (jobs or -1), 1)
     check_range("jobs", jobs, 1)
     return jobs
 
@@ -54,12 +61,19 @@ class _Cache(OrderedDict[str, tuple[float, ...]]):
         return type(self), ()  # workers get the evaluator without its past
 
 
+def _key(phenotype: object) -> str:
+    try:
+        return spell(phenotype)
+    except (NoContent, RecursionError):
+        return uuid4().hex  # nothing shows that it equals another, so it is scored each time
+
+
 class CachedEvaluator:
     """A DEAP ``evaluate`` that scores each distinct phenotype once.
 
     Args:
-        decode: From an individual to its phenotype, or None if it has none. The phenotype's
-            ``repr`` is its key, so it must say all that the score depends on.
+        decode: From an individual to its phenotype, or None if it has none. Its content is
+            its key, so it must hold all that the score depends on.
         score: From a phenotype to fitness values, or to a ``Scored``.
         weights: The fitness weights, which tell what the worst values are.
         jobs: Threads for a batch; None for all cores. They help if ``score`` releases the GIL.
@@ -88,7 +102,7 @@ class CachedEvaluator:
     def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Any]:
         """The fitness values of many individuals."""
         phenotypes = [self.decode(individual) for individual in individuals]
-        keys = [None if phenotype is None else repr(phenotype) for phenotype in phenotypes]
+        keys = [None if phenotype is None else _key(phenotype) for phenotype in phenotypes]
         cache = self._cache
         new = {k: p for k, p in zip(keys, phenotypes, strict=True) if k and k not in cache}
         new = dict(sorted(new.items(), key=lambda item: -self.cost(item[1])))
@@ -113,7 +127,7 @@ class CachedEvaluator:
         """The share of distinct phenotypes, and the counts since the last call."""
         recent = self.counts - self._described
         self._described = self.counts.copy()
-        distinct = {repr(p) for p in map(self.decode, population) if p is not None}
+        distinct = {_key(p) for p in map(self.decode, population) if p is not None}
         counts = {name: recent[name] for name in ("scored", "cache_hits")}
         return {"diversity": len(distinct) / len(population), **counts}
 

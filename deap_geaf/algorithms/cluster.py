@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import module_from_spec
+from types import MethodType
 from typing import Any, Self
 
 from deap_geaf.algorithms.batching import batched_map
@@ -57,7 +58,9 @@ class DaskMap:
         """``map`` in chunks on the workers, with the results in order."""
         tasks = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
         futures = self._submit(function, items, -(-len(items) // tasks) or 1)
-        return [result for packed in self._client.gather(futures) for result in _unpack(packed)]
+        results = [result for packed in self._client.gather(futures) for result in _unpack(packed)]
+        self._release(futures)
+        return results
 
     def each(
         self, function: Callable[[Any], Any], items: Sequence[Any]
@@ -66,6 +69,16 @@ class DaskMap:
         as_completed = import_extra("distributed", "dask").as_completed
         for future in as_completed(self._submit(function, items, 1), loop=self._client.loop):
             yield from _unpack(future.result())
+
+    def _release(self, futures: list[Any]) -> None:
+        """Dask's thread draws from ``random`` to size a long message, such as this release.
+
+        An empty task is queued behind it, so that it has gone before the caller draws again.
+        """
+        for future in futures:
+            future.release()
+        if futures:
+            self._client.submit(int, pure=False).result()
 
     def _submit(
         self, function: Callable[[Any], Any], items: Sequence[Any], chunk: int
@@ -78,13 +91,20 @@ class DaskMap:
 
     def _send(self, function: Callable[[Any], Any]) -> Any:
         for sent, future in self._sent:
-            if sent == function:  # not `is`: a bound method is a new object each time
+            if _is_same(sent, function):
                 return future
         # A task and not `scatter`: the scheduler can then restore it if every worker dies.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             future = self._client.submit(_unpack, _pack(function), pure=False)
         self._sent = [(function, future), *self._sent][:_REMEMBERED_FUNCTIONS]
         return future
+
+
+def _is_same(one: object, other: object) -> bool:
+    """Not ``==``, which may compare arrays; and a bound method is a new object each time."""
+    if isinstance(one, MethodType) and isinstance(other, MethodType):
+        return one.__self__ is other.__self__ and one.__func__ is other.__func__
+    return one is other
 
 
 def _pack(value: Any) -> bytes:

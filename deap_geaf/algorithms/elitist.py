@@ -5,6 +5,7 @@ from typing import Any, Unpack
 from deap import algorithms, tools
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
+from deap_geaf.algorithms.selection import selFailedLast
 from deap_geaf.errors import check_range
 from deap_geaf.fitness import has_failed
 
@@ -32,7 +33,7 @@ def eaElitist(
     check_range("elites", elites, 0, max(len(population), 1))
 
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
-        parents = toolbox.select(population, len(population) - elites)
+        parents = selFailedLast(population, len(population) - elites, toolbox.select)
         offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
         evaluate(offspring)
         return tools.selBest(population, elites) + [
@@ -40,4 +41,7 @@ def eaElitist(
             for parent, child in zip(parents, offspring, strict=True)
         ]
 
-    return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)
+    facts = {"algorithm": "eaElitist", "cxpb": cxpb, "mutpb": mutpb, "elites": elites}
+    return evolve(
+        population, toolbox, step, ngen, stats, halloffame, verbose, algorithm=facts, **options
+    )

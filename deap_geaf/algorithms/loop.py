@@ -8,7 +8,9 @@ from typing import Any, TypedDict
 
 from deap import tools
 
-from deap_geaf.algorithms.checkpoint import Checkpoint
+from deap_geaf.algorithms.checkpoint import Checkpoint, Saver
+from deap_geaf.algorithms.encoding import settle_sets
+from deap_geaf.algorithms.identity import Facts, name_of
 from deap_geaf.algorithms.progress import Progress, fitness_summary
 from deap_geaf.algorithms.stopping import StoppingRule
 from deap_geaf.errors import check_range
@@ -46,6 +48,7 @@ def evolve(
     stop: StoppingRule | Iterable[StoppingRule] = (),
     checkpoint: Checkpoint | None = None,
     restart: Callable[[Progress], bool] | None = None,
+    algorithm: Facts | None = None,
 ) -> Outcome:
     """Evaluate the population, then replace it in place with ``step``, up to ``ngen`` times.
 
@@ -58,7 +61,8 @@ def evolve(
     Args:
         population: Individuals with a DEAP fitness.
         toolbox: Needs ``evaluate``, which is called through ``map``.
-        step: ``step(population, evaluate)`` returns the next population.
+        step: ``step(population, evaluate)`` returns the next population. If it has a method
+            ``begin(population)``, that is given generation 0, and each restart, once evaluated.
         ngen: The last generation. The initial population is generation 0.
         stats: A DEAP ``Statistics`` or ``MultiStatistics``.
         halloffame: A DEAP ``HallOfFame`` or ``ParetoFront``.
@@ -68,6 +72,7 @@ def evolve(
         checkpoint: Where the run is saved, and resumed from if the file exists.
         restart: When this returns true, the next generation is a new ``toolbox.population()``,
             and its record has ``restarted``. Only the hall of fame remembers the old one.
+        algorithm: The step's name and settings, which a checkpoint compares on resuming.
 
     Returns:
         The population and the logbook. ``logbook.stopped_by`` says why the run ended.
@@ -77,8 +82,11 @@ def evolve(
     callbacks, rules = list(callbacks), [stop] if callable(stop) else list(stop)
     progress = Progress(population, halloffame)
     progress.logbook.header = ["gen", "nevals", *(stats.fields if stats else ["fitness_best"])]
+    saver = None
     if checkpoint:
-        checkpoint.restore(progress, toolbox, step)
+        algorithm = {"algorithm": name_of(step), **(algorithm or {})}
+        saver = Saver(checkpoint, progress, toolbox, step, algorithm)
+        saver.restore()
 
     def reason_to_stop() -> str | None:
         reasons = (rule(progress) for rule in rules) if progress.history else ()
@@ -94,8 +102,8 @@ def evolve(
             print(progress.logbook.stream)
         for callback in callbacks:
             callback(progress)
-        if checkpoint and (progress.stopped_by or checkpoint.due):
-            checkpoint.save(progress, toolbox, step)
+        if saver and (progress.stopped_by or saver.due):
+            saver.save()
     progress.logbook.stopped_by = progress.stopped_by
     return population, progress.logbook
 
@@ -118,17 +126,19 @@ def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: boo
 
     def evaluate(individuals: Sequence[Any]) -> None:
         pending = [individual for individual in individuals if not individual.fitness.valid]
+        settle_sets(pending)
         for individual, values in zip(pending, toolbox.map(toolbox.evaluate, pending), strict=True):
             individual.fitness.values = finite_or_worst(values, individual.fitness.weights)
         evaluated.extend(pending)
 
     if anew:
         population[:] = toolbox.population()
-        getattr(step, "forget", lambda: None)()
     if progress.history and not anew:
         population[:] = step(population, evaluate)
     else:
         evaluate(population)
+        getattr(step, "begin", lambda _: None)(population)
+    settle_sets(population)
     sound = [individual for individual in population if not has_failed(individual)]
     if progress.halloffame is not None:
         progress.halloffame.update(sound)

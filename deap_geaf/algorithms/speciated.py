@@ -49,7 +49,12 @@ def eaSpeciated(
     check_range("max_species", max_species, 1)
     check_range("elites", elites, 0)
     step = _Speciation(toolbox, cxpb, mutpb, threshold, max_species, stagnation, elites, survival)
-    return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)
+    facts = {"algorithm": "eaSpeciated", "cxpb": cxpb, "mutpb": mutpb, "elites": elites}
+    facts |= {"species' threshold": threshold, "max_species": max_species}
+    facts |= {"stagnation": stagnation, "survival": survival}
+    return evolve(
+        population, toolbox, step, ngen, stats, halloffame, verbose, algorithm=facts, **options
+    )
 
 
 @dataclass
@@ -86,14 +91,12 @@ class _Speciation:
         self._assign(offspring, homes, [members[0] for _, members in ranked])
         return offspring
 
-    def describe(self, population: list[Any]) -> dict[str, int]:
-        if not self.species:  # generation 0, which the loop records before any step
-            self.species = [_Species()]
-            self._assign(population, [0] * len(population), selTruncation(population, 1))
-        return {"species": len(self.species)}
+    def begin(self, population: list[Any]) -> None:
+        self.species = [_Species()]
+        self._assign(population, [0] * len(population), selTruncation(population, 1))
 
-    def forget(self) -> None:
-        self.species = []
+    def describe(self, population: list[Any]) -> dict[str, int]:
+        return {"species": len(self.species)}
 
     def dump_state(self) -> list[dict[str, Any]]:
         return [asdict(species) for species in self.species]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Unpack
 from deap import algorithms
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
+from deap_geaf.algorithms.selection import selFailedLast
 from deap_geaf.errors import check_range
 from deap_geaf.fitness import finite_or_worst
 
@@ -47,9 +48,13 @@ def eaMuLambda(
         for rung in race:
             offspring = _promote(offspring, rung, toolbox)
         evaluate(offspring)
-        return toolbox.select(population + offspring if plus else offspring, mu)
+        return selFailedLast(population + offspring if plus else offspring, mu, toolbox.select)
 
-    return evolve(population, toolbox, step, ngen, stats, halloffame, verbose, **options)
+    facts = {"algorithm": "eaMuLambda", "mu": mu, "lambda": lambda_, "plus": plus}
+    facts |= {"cxpb": cxpb, "mutpb": mutpb, "race": [rung.keep for rung in race]}
+    return evolve(
+        population, toolbox, step, ngen, stats, halloffame, verbose, algorithm=facts, **options
+    )
 
 
 def selTruncation(individuals: Sequence[Any], k: int) -> list[Any]:
@@ -63,7 +68,7 @@ def _promote(offspring: list[Any], rung: Rung, toolbox: Any) -> list[Any]:
     new = [child for child in offspring if not child.fitness.valid]
     for child, values in zip(new, toolbox.map(rung.evaluate, new), strict=True):
         child.fitness.values = finite_or_worst(values, child.fitness.weights)
-    promoted = toolbox.select(new, min(rung.keep, len(new))) if new else []
+    promoted = selFailedLast(new, min(rung.keep, len(new)), toolbox.select) if new else []
     for child in new:
         del child.fitness.values
     return known + promoted

@@ -10,6 +10,8 @@ import numpy as np
 
 from deap_geaf.algorithms import batched_map, selTruncation
 from deap_geaf.algorithms.batching import Spread
+from deap_geaf.algorithms.content import digest
+from deap_geaf.algorithms.identity import Facts, facts_of_settings
 from deap_geaf.behaviors import scoring
 from deap_geaf.behaviors.direct import DirectEncoding
 from deap_geaf.behaviors.drawn import Decoded, SubstrateEncoding
@@ -188,11 +190,31 @@ class Evaluator:
             **self.encoding.describe(bodies, body_of(best)),
         }
 
+    def identify(self) -> Facts:
+        """What a checkpoint must find unchanged. A fitness function's own data is not known."""
+        arrays = [np.asarray(a) for task in self.tasks for a in (task.inputs, task.targets)]
+        arrays += map(np.asarray, jax.tree.leaves(self.frozen))
+        return {
+            "tasks": [(task.name, task.kind, task.nt, task.activation) for task in self.tasks],
+            "shape": self.shape,
+            "data": None if self._function else digest(arrays),
+            **facts_of_settings(self.settings),
+        }
+
+    def dump_state(self) -> dict[str, int]:
+        """The counts since the last ``describe``, for a checkpoint."""
+        return dict(self._counts)
+
+    def load_state(self, state: dict[str, int]) -> None:
+        """Take back what ``dump_state`` returned."""
+        self._counts = Counter(state)
+
     def register(self, toolbox: Any) -> None:
-        """Make this the toolbox's ``evaluate``, batched and described."""
+        """Make this the toolbox's ``evaluate``, batched, described and checkpointed."""
         toolbox.register("evaluate", self)
         toolbox.register("map", batched_map)
-        toolbox.register("describe", self.describe)
+        for name in ("describe", "dump_state", "load_state"):
+            toolbox.register(name, getattr(self, name))
 
     def _by_task(self, scores: np.ndarray) -> dict[str, float]:
         names = [task.name for task in self.tasks] if len(scores) == len(self.tasks) else ["all"]

@@ -98,7 +98,7 @@ class Workspace:
 
         A resumed run starts from these ``settings``, and not from a later release's defaults.
         """
-        from deap_geaf.algorithms.checkpoint import check_unchanged
+        from deap_geaf.algorithms.identity import check_unchanged
 
         if "identity" in self._request:
             check_unchanged(self.directory, self._request["identity"], identity)

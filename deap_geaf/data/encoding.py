@@ -90,8 +90,10 @@ class Encoding:
         numbers = columns[:, self.numeric] if self.text else columns
         with np.errstate(over="ignore"):
             scaled = ((numbers - self.mean) / self.scale).astype(np.float32)
-        seconds = [(numbers[:, [i]] % period).astype(np.float32) for i, period in self.cycles]
-        return self.assemble(np, scaled, seconds, columns[:, self.text].astype(np.float32))
+        # Cycles stay in float64 to the end, so that every processor rounds them alike.
+        seconds = [numbers[:, [i]] % period for i, period in self.cycles]
+        inputs = self.assemble(np, scaled, seconds, columns[:, self.text])
+        return inputs.astype(np.float32, copy=False)
 
     def assemble(self, xp: Any, scaled: Any, seconds: Sequence[Any], codes: Any) -> Any:
         """The part of ``encode`` for which float32 is enough.

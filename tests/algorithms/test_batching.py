@@ -1,13 +1,19 @@
+import json
 import math
 import multiprocessing
 import random
 import time
+from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 
+import numpy as np
+import pandas as pd
 import pytest
 from deap import algorithms, base
 
 from deap_geaf.algorithms import CachedEvaluator, DaskMap, Scored, batched_map, eaElitist
+from deap_geaf.algorithms.batching import thread_count
 from tests.algorithms.onemax import count_ones, make
 from tests.helpers import timeless
 
@@ -69,11 +75,17 @@ def test_dask_gives_the_same_run_and_sends_the_function_once():
             assert individual.fitness.weights == (1.0,)
             return (sum(individual),)
 
-    with Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=1, threads_per_worker=3, **local) as client:
         submit = client.submit
         client.submit = lambda f, *a, **k: (sent.append(f.__name__), submit(f, *a, **k))[1]
         assert run_with(DaskMap(client), Counted()) == run_with(map, count_ones)
-    assert sent.count("_unpack") == 1
+        assert sent.count("_unpack") == 1
+
+        state = random.getstate()
+        assert DaskMap(client)(abs, range(12)) == [*range(12)]
+        time.sleep(0.1)  # in which Dask would send the release of those twelve tasks
+        assert random.getstate() == state
 
 
 def test_nothing_in_a_dask_worker_draws_from_a_run_s_random():
@@ -86,3 +98,58 @@ def test_nothing_in_a_dask_worker_draws_from_a_run_s_random():
 
     with Client(n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0") as client:
         assert list(DaskMap(client).each(undisturbed, range(6))) == [True] * 6
+
+        @dataclass
+        class Trainer:  # as a KerasEvaluator's, which `==` cannot compare with another
+            rows: np.ndarray
+
+            def __call__(self, place):
+                return self.rows[place]
+
+        cluster = DaskMap(client)
+        assert [cluster(Trainer(np.arange(3) * n), [2]) for n in (1, 2)] == [[2], [4]]
+
+
+class Plain:
+    def __init__(self, value):
+        self.value, self.itself = value, self
+
+
+@dataclass
+class Hidden:
+    value: int = field(repr=False, compare=False)
+
+
+def long_array(value):
+    return np.insert(np.zeros(2000), 1000, value)
+
+
+@pytest.mark.parametrize(
+    ("decode", "score"),
+    [
+        (long_array, np.sum),
+        (lambda n: {"a": [long_array(n)]}, lambda phenotype: phenotype["a"][0].sum()),
+        (lambda n: pd.DataFrame({"a": long_array(n)}), lambda frame: frame.a.sum()),
+        (Plain, attrgetter("value")),
+        (Hidden, attrgetter("value")),
+        (lambda n: lambda: n, lambda function: function()),
+        (lambda n: eval(f"lambda: {n}"), lambda function: function()),
+        (lambda n: eval("lambda: n", {"n": n}), lambda function: function()),
+    ],
+)
+def test_the_cache_goes_by_content_also_after_a_resume(decode, score):
+    first, resumed = CachedEvaluator(decode, score), CachedEvaluator(decode, score)
+    assert [first(n) for n in (1, 2, 3, 1)] == [(1,), (2,), (3,), (1,)]
+    resumed.load_state(json.loads(json.dumps(first.dump_state())))
+    assert resumed.batch([3, 4, 2]) == [(3,), (4,), (2,)]
+    assert resumed.counts == {"scored": 4, "cache_hits": 3}
+
+
+def test_a_phenotype_without_readable_content_is_scored_each_time():
+    evaluator = CachedEvaluator(lambda n: (n for _ in "a"), next)
+    assert evaluator.batch([1, 2, 1]) == [(1,), (2,), (1,)]
+
+
+def test_negative_jobs_leave_cores_free(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+    assert [thread_count(jobs) for jobs in (None, -1, -2, -9, 2)] == [4, 4, 3, 1, 2]
