@@ -100,7 +100,11 @@ def test_a_standard_activation_stays_unless_it_is_beaten():
         relu.with_activation(parse("max(x, 1e-3)")),
         relu.with_activation(parse("sin(3*x)")),
     )
-    assert rerank([twin, relu], evaluator_for("wbcd", QUICK))[0].network == relu
+    # By chance, a twin leads half of the time, and by a standard error a sixth of the time.
+    rankings = [rerank([twin, relu], evaluator_for("wbcd", QUICK, seed)) for seed in range(12)]
+    kept = [(first, second) for first, second in rankings if first.network == relu]
+    assert len(kept) >= 9
+    assert any(first.assessment.score < second.assessment.score for first, second in kept)
     assert rerank([relu, wave], evaluator_for("spirals", QUICK))[0].network == wave
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from deap import algorithms, base, benchmarks, cma, creator, tools
 
-from deap_geaf.algorithms import Checkpoint, Stop, ask, eaAskTell, tell
+from deap_geaf.algorithms import Checkpoint, Stop, ask, eaAskTell, seeded, tell
 from deap_geaf.errors import InputError
 from tests.helpers import timeless
 
@@ -46,11 +46,12 @@ def test_a_strategy_resumes_exactly_in_an_unseeded_script(elitist):
     assert resumed == run(12, 0)
 
 
-@pytest.mark.parametrize("change", [{"seed": 1}, {"sigma": 2.0}])
-def test_another_seed_or_step_size_is_refused(change):
-    eaAskTell(cma_toolbox(), 1, checkpoint=Checkpoint("run.npz"))
-    with pytest.raises(InputError, match=f"{next(iter(change))} changed"):
-        eaAskTell(cma_toolbox(**change), 2, checkpoint=Checkpoint("run.npz"))
+@pytest.mark.parametrize(("seed", "sigma", "cause"), [(1, 1.0, "seed"), (0, 2.0, "sigma")])
+def test_another_seed_or_step_size_is_refused(seed, sigma, cause):
+    with seeded(0):
+        eaAskTell(cma_toolbox(sigma=1.0), 1, checkpoint=Checkpoint("run.npz"))
+    with seeded(seed), pytest.raises(InputError, match=f"{cause} changed"):
+        eaAskTell(cma_toolbox(sigma=sigma), 2, checkpoint=Checkpoint("run.npz"))
 
 
 class Cells:
