@@ -13,7 +13,7 @@ import pytest
 
 from deap_geaf import GEAFClassifier, GEAFRegressor, load
 from deap_geaf.activations import Settings
-from deap_geaf.activations.export import export
+from deap_geaf.activations.export import export, to_numpy_source
 from deap_geaf.expressions import PRIMITIVES, parse
 from deap_geaf.expressions.opcodes import postfix
 from deap_geaf.serving import log_model
@@ -121,6 +121,15 @@ def test_each_export_matches_in_a_process_without_this_package(X, every_dtype):
     ]
 
 
+def test_the_numpy_export_takes_a_frame_of_times_alone():
+    for times in (pd.date_range("2024", periods=30), pd.to_timedelta(range(30), "h")):
+        X = pd.DataFrame({"when": times.as_unit("ns")})
+        model = GEAFRegressor(settings=SETTINGS, random_state=0).fit(X, np.arange(30.0)).model_
+        Path("model.py").write_text(to_numpy_source(model), encoding="utf-8")
+        said = runpy.run_path("model.py")["predict"](X)
+        np.testing.assert_allclose(said, model.predict(X), atol=1e-4)
+
+
 def test_the_estimator_the_file_predict_and_mlflow_agree_on_every_dtype(every_dtype):
     X = every_dtype
     estimator = GEAFRegressor(settings=SETTINGS, random_state=0).fit(X, X["single"] + X["count"])
@@ -156,7 +165,7 @@ def test_keras_on_jax_saves_an_activation_and_exports_to_tflite(X):
     script = """if True:
         import keras, numpy as np
         from deap_geaf import load
-        from deap_geaf.activations.export import export
+        from deap_geaf.activations.export import export, to_numpy_source
         from deap_geaf.expressions import to_keras
         dense = keras.layers.Dense(3, activation=to_keras("sin(2 * x) + learn(0.5)"))
         model, x = keras.Sequential([keras.Input((2,)), dense]), np.ones((1, 2))

@@ -11,8 +11,10 @@ from deap_geaf.data.encoding import Encoding
 
 def read_rows(encoding: Encoding, X: Any) -> np.ndarray:
     """A float64 matrix from a DataFrame, or from rows with the training columns in order."""
-    if hasattr(X, "columns") and (names := encoding.named_columns([*X.columns])):
-        X = X[names]
+    if hasattr(X, "columns"):
+        names = encoding.named_columns([*X.columns])
+        X = X[names] if names else X
+        X = X.astype(object) if hasattr(X, "astype") else X  # NumPy would make times integers
     table = X if isinstance(X, np.ndarray) else np.array(X, object)
     if table.dtype.kind == "m":
         table = table / np.timedelta64(1, "s")

@@ -62,6 +62,9 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among the column's distinct cells, and those in the order they appear."""
     if column.dtype == object:
         column = column.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell))
+    if is_text(column):  # pandas takes several times as long for a short column
+        found = pc.dictionary_encode(_arrow(column), null_encoding="encode")
+        return found.indices.to_numpy(), found.dictionary.to_pylist()
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     return codes, cells.tolist()
 
@@ -102,6 +105,11 @@ def plain_dates(column: pd.Series, zoned: bool) -> np.ndarray | None:
     else:
         return None
     return None if moments is None else (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def _arrow(column: pd.Series) -> pa.Array:
+    text = pa.array(column.array)
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
 def _holds_only_numbers(column: pd.Series) -> bool:
