@@ -1,4 +1,4 @@
-"""One store for the session, and an uploader in this process, since starting either is slow."""
+"""One store for all tests, and an uploader in this process, since starting either is slow."""
 
 import json
 from uuid import uuid4
