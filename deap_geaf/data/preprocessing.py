@@ -65,8 +65,7 @@ class Preprocessor(Encoding):
     def read(self, X: Any) -> np.ndarray:
         """A float64 matrix of the columns, as their types read them."""
         frame = self.select(X)
-        plain = all(isinstance(d, np.dtype) and d.kind in "biuf" for d in frame.dtypes)
-        if plain and all(isinstance(kind, Number) for kind in self.types):
+        if _is_numeric(frame) and all(isinstance(kind, Number) for kind in self.types):
             numbers = np.asarray(frame, float)
             if not np.isinf(numbers).any():
                 return numbers
@@ -93,7 +92,7 @@ def as_frame(X: Any) -> pd.DataFrame:
 def typed_frame(X: Any) -> pd.DataFrame:
     """``X`` as floats, timestamps and text, like the inputs of a ``Table``."""
     frame = as_frame(X)
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
+    if _is_numeric(frame):
         return frame
     columns = [as_cells(*typed) for typed in _typed(frame, {})]
     return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(frame.columns, axis=1)
@@ -108,6 +107,11 @@ def _typed(
             yield column, known[name], read_column(column, known[name])
         else:
             yield column, *infer_type(column, usual)
+
+
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    """Whether every column holds NumPy's own numbers, which need no reading."""
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
 
 
 def _names(frame: pd.DataFrame) -> list[str] | None:

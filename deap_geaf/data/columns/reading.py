@@ -121,12 +121,13 @@ def _contains(text: pa.Array, mark: str) -> bool:
 
 
 def _cast(text: pa.Array, to: pa.DataType) -> np.ndarray | None:
-    gaps = pc.is_in(text, _USUAL_GAPS)
-    filled = pc.if_else(gaps, _NO_TEXT, text) if pc.any(gaps).as_py() else text
     with suppress(pa.ArrowInvalid):
-        return filled.cast(to).to_numpy(zero_copy_only=False)
-    with suppress(pa.ArrowInvalid):
-        trimmed = pc.utf8_trim_whitespace(text)
-        filled = pc.if_else(pc.is_in(trimmed, _USUAL_GAPS), _NO_TEXT, trimmed)
-        return filled.cast(to).to_numpy(zero_copy_only=False)
+        return _with_nulls(text).cast(to).to_numpy(zero_copy_only=False)
+    with suppress(pa.ArrowInvalid):  # trimming copies the text, so it comes second
+        return _with_nulls(pc.utf8_trim_whitespace(text)).cast(to).to_numpy(zero_copy_only=False)
     return None
+
+
+def _with_nulls(text: pa.Array) -> pa.Array:
+    gaps = pc.is_in(text, _USUAL_GAPS)
+    return pc.if_else(gaps, _NO_TEXT, text) if pc.any(gaps).as_py() else text
