@@ -1,6 +1,5 @@
 """The default search's operators, which know where a genome's settings and segments are."""
 
-import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from deap_geaf import ge
 from deap_geaf.activations.genome import Genome
 from deap_geaf.activations.settings import CHOICES
+from deap_geaf.seeding import generator
 
 # Where the search starts: settings that suit many tables. Each takes the nearest choice.
 _STARTS = [
@@ -26,7 +26,7 @@ def initNetwork(container: Callable[[list[int]], Any], genome: Genome) -> Any:
     """Random codons that are likely to decode; half of the time, one function for all layers."""
     for _ in range(_ATTEMPTS):
         codons = ge.initRandom(list, genome.length, genome.settings.max_codon)
-        if genome.segments and random.random() < 0.5:
+        if genome.segments and generator().random() < 0.5:
             _spread(codons, genome, genome.segments[0])
         if genome.decode(codons):
             break
@@ -51,7 +51,7 @@ def starting_points(individual: Callable[[], Any], genome: Genome) -> Iterator[A
 def cxGenes(ind1: Any, ind2: Any, genome: Genome) -> tuple[Any, Any]:
     """Swap each setting, and each layer's whole function, with probability one half."""
     for part in (*range(len(genome.genes)), *genome.segments):
-        if random.random() < 0.5:
+        if generator().random() < 0.5:
             ind1[part], ind2[part] = ind2[part], ind1[part]
     return ind1, ind2
 
@@ -60,18 +60,20 @@ def mutNetwork(individual: Any, genome: Genome) -> tuple[Any]:
     """Move a setting to a neighbouring choice, or change a function, until the network differs."""
     before = genome.decode(individual)
     for _ in range(_ATTEMPTS if genome.length else 0):
-        if genome.genes and (not genome.segments or random.random() < 0.5):
-            position = random.randrange(len(genome.genes))
+        if genome.genes and (not genome.segments or generator().random() < 0.5):
+            position = generator().randrange(len(genome.genes))
             count = len(getattr(genome.settings, genome.genes[position]))
-            moved = individual[position] % count + random.choice((-1, 1))
+            moved = individual[position] % count + generator().choice((-1, 1))
             individual[position] = min(max(moved, 0), count - 1)
         else:
-            segment = random.choice(genome.segments[: len(before.expressions) if before else None])
+            segment = generator().choice(
+                genome.segments[: len(before.expressions) if before else None]
+            )
             codons, max_codon = individual[segment], genome.settings.max_codon
             (individual[segment],) = ge.mutOneCodon(codons, max_codon, within=genome.grammar)
-            if random.random() < 0.3:
+            if generator().random() < 0.3:
                 _spread(individual, genome, segment)
-        if genome.decode(individual) not in (before, None) and random.random() < 0.6:
+        if genome.decode(individual) not in (before, None) and generator().random() < 0.6:
             break
     return (individual,)
 

@@ -2,10 +2,11 @@
 
 from typing import Any, Unpack
 
-from deap import algorithms, tools
+from deap import tools
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
+from deap_geaf.algorithms.variation import mate_and_mutate
 from deap_geaf.errors import check_range
 from deap_geaf.fitness import has_failed
 
@@ -34,7 +35,7 @@ def eaElitist(
 
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
         parents = selFailedLast(population, len(population) - elites, toolbox.select)
-        offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
+        offspring = mate_and_mutate(parents, toolbox, cxpb, mutpb)
         evaluate(offspring)
         return tools.selBest(population, elites) + [
             toolbox.clone(parent) if has_failed(child) and not has_failed(parent) else child

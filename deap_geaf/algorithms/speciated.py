@@ -1,13 +1,13 @@
 """NEAT's reproduction, for any genome that has a distance."""
 
 import math
-import random
 from dataclasses import asdict, dataclass, field
 from typing import Any, Unpack
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.strategies import selTruncation
 from deap_geaf.errors import check_range
+from deap_geaf.seeding import generator
 
 
 def eaSpeciated(
@@ -118,9 +118,9 @@ class _Speciation:
 
     def _child(self, parents: list[Any]) -> Any:
         toolbox, count = self.toolbox, len(parents)
-        one, other = int(random.random() * count), int(random.random() * count)
+        one, other = int(generator().random() * count), int(generator().random() * count)
         fitter, weaker = parents[min(one, other)], parents[max(one, other)]
-        crossed, mutated = random.random() < self.cxpb, random.random() < self.mutpb
+        crossed, mutated = generator().random() < self.cxpb, generator().random() < self.mutpb
         if not crossed:
             child = toolbox.clone(fitter)
         elif hasattr(toolbox, "inherit"):

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
-from deap import algorithms
-
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
+from deap_geaf.algorithms.variation import mate_or_mutate
 from deap_geaf.errors import check_range
 from deap_geaf.fitness import finite_or_worst
 
@@ -44,7 +43,7 @@ def eaMuLambda(
     check_range("cxpb + mutpb", cxpb + mutpb, 0, 1)
 
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
-        offspring = algorithms.varOr(population, toolbox, lambda_, cxpb, mutpb)
+        offspring = [mate_or_mutate(population, toolbox, cxpb, mutpb) for _ in range(lambda_)]
         for rung in race:
             offspring = _promote(offspring, rung, toolbox)
         evaluate(offspring)

@@ -4,11 +4,11 @@ The point crossovers cut anywhere, or, given a grammar as ``within``, among the 
 reads. A child that would pass ``max_length`` or ``max_depth`` keeps its parent's codons.
 """
 
-import random
 from typing import TypeVar
 
 from deap_geaf.ge.grammar import Grammar
 from deap_geaf.ge.regions import reach, unroll
+from deap_geaf.seeding import generator
 
 G = TypeVar("G", bound=list[int])
 
@@ -57,8 +57,10 @@ def cxSubtree(
     if one is None or other is None:
         return ind1, ind2
     shared = {node.rule for node in other.nodes}
-    cut1 = random.choice([node for node in one.nodes[1:] if node.rule in shared] or one.nodes[:1])
-    cut2 = random.choice([node for node in other.nodes if node.rule == cut1.rule])
+    cut1 = generator().choice(
+        [node for node in one.nodes[1:] if node.rule in shared] or one.nodes[:1]
+    )
+    cut2 = generator().choice([node for node in other.nodes if node.rule == cut1.rule])
     for child, host, cut, donor, graft in (
         (ind1, one, cut1, other, cut2),
         (ind2, other, cut2, one, cut1),
@@ -70,11 +72,11 @@ def cxSubtree(
 
 
 def _point(length: int) -> int:
-    return random.randint(1, length - 1) if length > 1 else length
+    return generator().randint(1, length - 1) if length > 1 else length
 
 
 def _section(length: int) -> slice:
-    return slice(*sorted(random.sample(range(length + 1), 2))) if length else slice(0, 0)
+    return slice(*sorted(generator().sample(range(length + 1), 2))) if length else slice(0, 0)
 
 
 def _swap(

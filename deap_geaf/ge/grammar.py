@@ -1,6 +1,5 @@
 """A grammar, and the mapping between codons and what they derive."""
 
-import random
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -10,6 +9,7 @@ from deap_geaf.errors import check_range
 from deap_geaf.ge.analysis import MAX_NODES, analyse, covering_texts
 from deap_geaf.ge.bnf import GrammarError, Production, indent_blocks, parse_rules
 from deap_geaf.ge.tree import Tree
+from deap_geaf.seeding import generator
 from deap_geaf.storage import StrPath
 
 #: The largest codon that operators draw by default.
@@ -170,7 +170,7 @@ class Grammar:
                 codons.append(node.choice)
             else:
                 check_range(f"max_codon for {self.rules[node.rule].name}", max_codon, count - 1)
-                codons.append(random.randrange(node.choice, max_codon + 1, count))
+                codons.append(generator().randrange(node.choice, max_codon + 1, count))
         return codons
 
     def examples(self) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """Random derivation trees within a depth."""
 
-import random
 from typing import Literal
 
 from deap_geaf.errors import check_range
 from deap_geaf.ge.analysis import MAX_NODES, Option
 from deap_geaf.ge.grammar import Grammar
 from deap_geaf.ge.tree import Tree
+from deap_geaf.seeding import generator
 
 # Past this many nodes a tree takes its smallest options, since a full one grows exponentially.
 _LARGE_TREE = 5_000
@@ -28,7 +28,7 @@ def grow_tree(grammar: Grammar, max_depth: int, method: Method, rule: int = 0) -
     open_recursive, deepest = int(recursive[rule]), 1
     while branches:
         if method == "independent":
-            pick = random.randrange(len(branches))
+            pick = generator().randrange(len(branches))
             branches[pick], branches[-1] = branches[-1], branches[pick]
         node, symbol, depth = branches.pop()
         open_recursive -= recursive[symbol]
@@ -56,4 +56,4 @@ def _choose(options: list[Option], nodes: int, *, keep_growing: bool) -> Option:
         return min(options, key=lambda option: option.size)
     if keep_growing:
         options = [option for option in options if option.recursive] or options
-    return random.choice(options)
+    return generator().choice(options)

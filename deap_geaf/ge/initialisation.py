@@ -1,13 +1,13 @@
 """First individuals. As in DEAP, each initialiser takes the container first."""
 
 import math
-import random
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from deap_geaf.errors import InputError, check_range
 from deap_geaf.ge.grammar import MAX_CODON, Grammar
 from deap_geaf.ge.growth import Method, grow_tree
+from deap_geaf.seeding import generator
 
 T = TypeVar("T")
 G = TypeVar("G", bound=Sequence[int])
@@ -17,8 +17,9 @@ def initRandom(
     container: Callable[[list[int]], T], length: int | tuple[int, int], max_codon: int = MAX_CODON
 ) -> T:
     """Random codons in ``0..max_codon``; ``length`` is their number, or its least and most."""
-    count = length if isinstance(length, int) else random.randint(*length)
-    return container([random.randint(0, max_codon) for _ in range(count)])
+    count = length if isinstance(length, int) else generator().randint(*length)
+    randint = generator().randint
+    return container([randint(0, max_codon) for _ in range(count)])
 
 
 def initSensible(
@@ -33,7 +34,7 @@ def initSensible(
 
     The individual always maps. ``tail`` adds unused random codons, as a share of the used ones.
     """
-    method: Method = "full" if random.random() < 0.5 else "grow"
+    method: Method = "full" if generator().random() < 0.5 else "grow"
     return container(_tree_codons(grammar, min_depth, max_depth, method, tail, max_codon))
 
 
@@ -86,6 +87,6 @@ def _tree_codons(
 ) -> list[int]:
     min_depth = max(min_depth, grammar.min_depth)
     check_range("max_depth", max_depth, min_depth)
-    tree = grow_tree(grammar, random.randint(min_depth, max_depth), method)
+    tree = grow_tree(grammar, generator().randint(min_depth, max_depth), method)
     codons = grammar.encode(tree, max_codon=max_codon)
     return codons + initRandom(list, math.ceil(tail * len(codons)), max_codon)

@@ -4,13 +4,13 @@ Given a grammar as ``within``, only the codons that it reads are redrawn.
 """
 
 import math
-import random
 from typing import TypeVar
 
 from deap_geaf.ge.crossover import MAX_LENGTH
 from deap_geaf.ge.grammar import MAX_CODON, Grammar
 from deap_geaf.ge.growth import grow_tree
 from deap_geaf.ge.regions import reach, unroll
+from deap_geaf.seeding import generator
 
 G = TypeVar("G", bound=list[int])
 
@@ -20,7 +20,7 @@ def mutOneCodon(
 ) -> tuple[G]:
     """Redraw one codon: the GEAF paper's mutation."""
     if length := reach(individual, within):
-        individual[random.randrange(length)] = random.randint(0, max_codon)
+        individual[generator().randrange(length)] = generator().randint(0, max_codon)
     return (individual,)
 
 
@@ -31,7 +31,7 @@ def mutCodons(
     position = _gap(indpb)
     end = reach(individual, within) if position < len(individual) else 0  # mostly spares a mapping
     while position < end:
-        individual[int(position)] = random.randint(0, max_codon)
+        individual[int(position)] = generator().randint(0, max_codon)
         position += 1 + _gap(indpb)
     return (individual,)
 
@@ -51,7 +51,7 @@ def mutSubtree(
     """
     if (genome := unroll(individual, grammar, max_wraps)) is None:
         return (individual,)
-    node = random.choice(genome.nodes)
+    node = generator().choice(genome.nodes)
     room = min(max_depth - node.depth + 1, max(subtree_depth, node.height))
     if room >= node.height:
         subtree = grammar.encode(grow_tree(grammar, room, "grow", node.rule), max_codon=max_codon)
@@ -64,4 +64,4 @@ def _gap(chance: float) -> float:
     """The failures before a success, from one draw."""
     if not 0 < chance < 1:
         return 0 if chance > 0 else math.inf
-    return random.expovariate(-math.log1p(-chance)) // 1
+    return generator().expovariate(-math.log1p(-chance)) // 1

@@ -1,9 +1,10 @@
 """The GEAF paper's selection. DEAP's own work on codon individuals too."""
 
-import random
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import TypeVar
+
+from deap_geaf.seeding import generator
 
 T = TypeVar("T")
 
@@ -14,8 +15,8 @@ def selPairedTournament(individuals: Sequence[T], k: int, fit_attr: str = "fitne
     chosen: list[T] = []
     while len(chosen) < k:
         if len(individuals) >= 4:
-            four = random.sample(individuals, 4)
+            four = generator().sample(individuals, 4)
         else:
-            four = random.choices(individuals, k=4)
+            four = generator().choices(individuals, k=4)
         chosen += max(four[:2], key=fitness), max(four[2:], key=fitness)
     return chosen[:k]
