@@ -1,16 +1,14 @@
 """A ``toolbox.map`` over a Dask cluster."""
 
-import random
-import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from importlib.util import module_from_spec
+from functools import partial
 from types import MethodType
 from typing import Any, Self
 
 from deap_geaf.algorithms.batching import batched_map
+from deap_geaf.algorithms.child_process import call_in_child
 from deap_geaf.errors import InputError, import_extra
 from deap_geaf.seeding import preserving_random
 
@@ -18,7 +16,6 @@ _TASKS_PER_THREAD = 4
 _REMEMBERED_FUNCTIONS = 8
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_A_WORKER = 30
-_DASK_PACKAGES = ("dask", "distributed", "tornado")
 
 
 class DaskMap:
@@ -57,7 +54,7 @@ class DaskMap:
     def spread(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         """``map`` in chunks on the workers, with the results in order."""
         tasks = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
-        futures = self._submit(function, items, -(-len(items) // tasks) or 1)
+        futures = self._submit(_map_chunk, function, items, -(-len(items) // tasks) or 1)
         results = [result for packed in self._client.gather(futures) for result in _unpack(packed)]
         self._release(futures)
         return results
@@ -65,9 +62,14 @@ class DaskMap:
     def each(
         self, function: Callable[[Any], Any], items: Sequence[Any]
     ) -> Generator[Any, None, None]:
-        """Yield results as they finish, in any order, with a task for each item."""
+        """Yield results as they finish, in any order, with a task for each item.
+
+        Each runs in a child process of its worker, whose event loop draws from ``random`` at any
+        moment and would derail a seeded run.
+        """
         as_completed = import_extra("distributed", "dask").as_completed
-        for future in as_completed(self._submit(function, items, 1), loop=self._client.loop):
+        futures = self._submit(_map_chunk_in_child, function, items, 1)
+        for future in as_completed(futures, loop=self._client.loop):
             yield from _unpack(future.result())
 
     def _release(self, futures: list[Any]) -> None:
@@ -81,11 +83,15 @@ class DaskMap:
             self._client.submit(int, pure=False).result()
 
     def _submit(
-        self, function: Callable[[Any], Any], items: Sequence[Any], chunk: int
+        self,
+        task: Callable[..., bytes],
+        function: Callable[[Any], Any],
+        items: Sequence[Any],
+        chunk: int,
     ) -> list[Any]:
         remote = self._send(function)
         return [
-            self._client.submit(_map_chunk, remote, _pack(items[start : start + chunk]), pure=False)
+            self._client.submit(task, remote, _pack(items[start : start + chunk]), pure=False)
             for start in range(0, len(items), chunk)
         ]
 
@@ -117,19 +123,8 @@ def _unpack(packed: bytes) -> Any:
 
 
 def _map_chunk(function: Callable[[Any], Any], packed: bytes) -> bytes:
-    _give_dask_its_own_random()
     return _pack([function(item) for item in _unpack(packed)])
 
 
-@cache
-def _give_dask_its_own_random() -> None:
-    """A worker's event loop draws from ``random`` at any moment, and would derail a seeded run."""
-    twin = module_from_spec(random.__spec__)
-    assert random.__spec__.loader is not None
-    random.__spec__.loader.exec_module(twin)
-    for name, module in list(sys.modules.items()):
-        names = vars(module) if name.partition(".")[0] in _DASK_PACKAGES else {}
-        if names.get("random") is random:
-            names["random"] = twin
-        if names.get("randint") is random.randint:
-            names["randint"] = twin.randint
+def _map_chunk_in_child(function: Callable[[Any], Any], packed: bytes) -> bytes:
+    return call_in_child(partial(_map_chunk, function, packed))
