@@ -1,12 +1,11 @@
 """Whole runs side by side, in processes of their own."""
 
-import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from itertools import islice
+from multiprocessing import Pipe, get_context
 from queue import SimpleQueue
 from typing import Any
 
@@ -24,31 +23,32 @@ def map_in_processes(
     if others < 1:
         yield from map(function, items)
         return
-    context = multiprocessing.get_context("spawn")
-    lifeline, holder = context.Pipe(duplex=False)
-    waiting = iter([*items])  # shared with the pool's thread; taking from it is atomic
+    lifeline, holder = Pipe(duplex=False)
+    waiting = iter(range(len(items)))  # shared with the pool's thread; `next` is atomic
     finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
     def hand_out() -> None:
-        for item in islice(waiting, 1):
+        if (index := next(waiting, None)) is not None:
             try:
-                pool.submit(function, item).add_done_callback(collect)
+                future = pool.submit(function, items[index])
             except RuntimeError as error:  # the pool has closed or broken
-                refused: Future[Any] = Future()
-                refused.set_exception(error)
-                finished.put(refused)
+                future = Future()
+                future.set_exception(error)
+            future.add_done_callback(collect)
 
     def collect(future: Future[Any]) -> None:
         finished.put(future)
         if not future.exception():
             hand_out()
 
-    with ProcessPoolExecutor(others, context, _serve, (lifeline,)) as pool, holder:
+    with ProcessPoolExecutor(others, get_context("spawn"), _serve, (lifeline,)) as pool, holder:
         for _ in range(others):
             hand_out()
         for _ in items:
-            own = [*islice(waiting, finished.empty())]
-            yield function(*own) if own else finished.get().result()
+            if finished.empty() and (index := next(waiting, None)) is not None:
+                yield function(items[index])
+            else:
+                yield finished.get().result()
 
 
 def _serve(lifeline: Any) -> None:
