@@ -21,7 +21,7 @@ from deap_geaf.tracking import trust
 from deap_geaf.tracking.context import active_run_id, chosen_uri, take_placement
 from deap_geaf.tracking.events import DEFAULT_EXPERIMENT, is_inner_path
 from deap_geaf.tracking.journal import EarlierRun, Journal, refuse_link
-from deap_geaf.tracking.link import Link
+from deap_geaf.tracking.uploader_process import UploaderProcess
 from deap_geaf.tracking.values import as_metrics, as_params, as_tags
 
 _LIBRARIES = ("deap", "neat-python", "numpy", "numba", "jax", "scikit-learn", "mlflow")
@@ -85,7 +85,7 @@ class MLflowLogger:
         self._write(status="KILLED" if interrupted else "FAILED" if kind else "FINISHED")
         if self._parent:
             return
-        if self._link.close() and not self._link.left_out and self._directory is None:
+        if self._uploader.close() and not self._uploader.left_out and self._directory is None:
             shutil.rmtree(self._journal.directory, ignore_errors=True)
 
     def __call__(self, progress: Progress) -> None:
@@ -94,12 +94,12 @@ class MLflowLogger:
     @property
     def run_id(self) -> str | None:
         """MLflow's id of the run, or None if MLflow cannot be reached. May wait a few seconds."""
-        return self._link.run_id(self._key) if self._key else None
+        return self._uploader.run_id(self._key) if self._key else None
 
     @property
     def experiment(self) -> str:
         """The name of the run's experiment. Until MLflow has the run, the name asked for."""
-        known = self._link.experiment if self._key else None
+        known = self._uploader.experiment if self._key else None
         return known or self._experiment or DEFAULT_EXPERIMENT
 
     def child(self, run_name: str, params: Mapping[str, Any] | None = None) -> "MLflowLogger":
@@ -172,7 +172,7 @@ class MLflowLogger:
         self._journal.check()
         self._journal.create()
         self._earlier_runs = self._journal.earlier_runs()
-        self._link = Link(self._journal, self._tracking_uri or chosen_uri())
+        self._uploader = UploaderProcess(self._journal, self._tracking_uri or chosen_uri())
 
     def _log_file(self, name: str, write: Callable[[Path], object]) -> None:
         self._check_open()
@@ -183,7 +183,7 @@ class MLflowLogger:
             path.parent.mkdir(parents=True, exist_ok=True)
             write(path)
         except OSError as error:
-            self._link.warn(str(error))
+            self._uploader.warn(str(error))
         else:
             self._write(file=Path(name).as_posix())
 
@@ -192,7 +192,7 @@ class MLflowLogger:
         try:
             self._journal.append({"run": self._key, "time": int(time.time() * 1000), **event})
         except OSError as error:
-            self._link.warn(str(error))
+            self._uploader.warn(str(error))
 
     def _check_open(self) -> None:
         if not self._key:
@@ -210,7 +210,7 @@ def upload(directory: StrPath, tracking_uri: str | None = None) -> bool:
     journal.check()
     if not journal.exists():
         raise InputError(f"{directory} holds no tracking history")
-    return Link(journal, tracking_uri or chosen_uri()).close()
+    return UploaderProcess(journal, tracking_uri or chosen_uri()).close()
 
 
 def _versions() -> dict[str, str]:

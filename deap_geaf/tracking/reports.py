@@ -1,4 +1,4 @@
-"""What the uploader tells the run, as JSON lines on standard output. ``Link`` reads them."""
+"""What the uploader tells the run's ``UploaderProcess``, as JSON lines on standard output."""
 
 import json
 from contextlib import suppress

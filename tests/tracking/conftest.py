@@ -38,12 +38,12 @@ def inline(client, monkeypatch, capsys):
     """Loggers upload in this process: when they close, and on ``inline()``."""
     from deap_geaf.tracking.uploader import Uploader
 
-    links = []
+    started = []
 
-    class InlineLink(logger.Link):
+    class InlineUploader(logger.UploaderProcess):
         def _start(self, tracking_uri):
             self._uploader = Uploader(self._journal, client)
-            links.append(self)
+            started.append(self)
 
         def close(self):
             self._uploader.send()
@@ -51,5 +51,5 @@ def inline(client, monkeypatch, capsys):
                 self._receive(json.loads(line))
             return True
 
-    monkeypatch.setattr(logger, "Link", InlineLink)
-    return lambda: links[-1].close()
+    monkeypatch.setattr(logger, "UploaderProcess", InlineUploader)
+    return lambda: started[-1].close()

@@ -24,7 +24,7 @@ _DEFAULTS = {
 }
 
 
-class Link:
+class UploaderProcess:
     """Starts an uploader for a journal, and listens to it."""
 
     def __init__(self, journal: Journal, tracking_uri: str | None) -> None:
