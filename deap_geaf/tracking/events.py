@@ -16,7 +16,7 @@ Event = dict[str, Any]
 DEFAULT_EXPERIMENT = "deap_geaf"
 
 
-def is_sound(event: Any) -> bool:
+def is_sound(event: object) -> bool:
     """Whether an event is whole, and safe to build paths and search filters from."""
     if not isinstance(event, dict):
         return False
@@ -29,27 +29,27 @@ def is_sound(event: Any) -> bool:
     return needed <= event.keys() and all(checks)
 
 
-def is_inner_path(name: Any) -> bool:
+def is_inner_path(name: object) -> bool:
     """Whether a name stays inside the folder that it is joined to."""
     return isinstance(name, str | Path) and not Path(name).anchor and ".." not in Path(name).parts
 
 
-def is_id(value: Any) -> bool:
+def is_id(value: object) -> bool:
     """Whether a value can be a run's key or one of MLflow's ids."""
     return isinstance(value, str) and re.fullmatch(r"[\w-]{1,64}", value, re.ASCII) is not None
 
 
-def _is_long(value: Any) -> bool:
+def _is_long(value: object) -> bool:
     return isinstance(value, int) and abs(value) < 2**63
 
 
-def _is_metrics(value: Any) -> bool:
+def _is_metrics(value: object) -> bool:
     return isinstance(value, dict) and all(
         _is_long(x) or (isinstance(x, float) and math.isfinite(x)) for x in value.values()
     )
 
 
-def _is_model(value: Any) -> bool:
+def _is_model(value: object) -> bool:
     return (
         isinstance(value, dict)
         and is_inner_path(value.get("file"))
@@ -58,7 +58,7 @@ def _is_model(value: Any) -> bool:
     )
 
 
-_FIELDS: dict[str, Callable[[Any], bool]] = {
+_FIELDS: dict[str, Callable[[object], bool]] = {
     "run": is_id,
     "root": is_id,
     "parent": lambda value: value is None or is_id(value),

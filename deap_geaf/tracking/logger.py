@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
@@ -147,12 +148,8 @@ class MLflowLogger:
     def log_artifact(self, path: StrPath, name: str | None = None) -> None:
         """Store a copy of a file or a folder."""
         source = Path(path).resolve(strict=True)
-        if source.is_dir():
-            self._log_file(
-                name or source.name, lambda to: shutil.copytree(source, to, dirs_exist_ok=True)
-            )
-        else:
-            self._log_file(name or source.name, lambda to: shutil.copyfile(source, to))
+        store = partial(shutil.copytree, dirs_exist_ok=True) if source.is_dir() else shutil.copyfile
+        self._log_file(name or source.name, partial(store, source))
 
     def log_model(self, path: StrPath, loader: str, signature: Mapping[str, str]) -> None:
         """Store a file as the run's MLflow model, which the module ``loader`` opens.

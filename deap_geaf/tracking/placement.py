@@ -10,7 +10,7 @@ from mlflow.exceptions import MlflowException
 
 from deap_geaf.tracking import trust
 from deap_geaf.tracking.events import DEFAULT_EXPERIMENT, Event
-from deap_geaf.tracking.failures import Patience, is_missing
+from deap_geaf.tracking.failures import Patience, T, is_missing
 from deap_geaf.tracking.reports import tell
 from deap_geaf.tracking.values import KEY_TAG, ROOT_TAG, as_text
 
@@ -44,9 +44,8 @@ class Placement:
             return named, experiment
 
         def find() -> Run | None:
-            return next(
-                (r for r in self._namesakes(start, experiment_id) if not is_deleted(r)), None
-            )
+            runs = self._namesakes(start, experiment_id)
+            return next((run for run in runs if not is_deleted(run)), None)
 
         namesakes = self._patience.call(self._namesakes, start, experiment_id)
         if namesakes and all(map(is_deleted, namesakes)):
@@ -137,7 +136,7 @@ class Placement:
                 raise
         return self._patience.call(self._client.get_experiment_by_name, name)
 
-    def _by_id(self, get: Callable[[str], Any], identifier: str | None) -> Any:
+    def _by_id(self, get: Callable[[str], T], identifier: str | None) -> T | None:
         """A run or an experiment; None if this store has none, as when a history goes elsewhere."""
         try:
             return self._patience.call(get, identifier) if identifier else None

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mlflow import MlflowClient
 from mlflow.entities import Run
 
 from deap_geaf.errors import InputError
@@ -20,7 +21,9 @@ _BATCH_SIZES = {"params": 100, "tags": 100, "metrics": 1000}
 class Sender:
     """A run in MLflow, and what it still lacks."""
 
-    def __init__(self, client: Any, patience: Patience, run: Run, backlog: Backlog) -> None:
+    def __init__(
+        self, client: MlflowClient, patience: Patience, run: Run, backlog: Backlog
+    ) -> None:
         self.run, self.backlog = run, backlog
         self.deleted = is_deleted(run)
         self._client, self._patience, self._run_id = client, patience, run.info.run_id

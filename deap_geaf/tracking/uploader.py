@@ -13,10 +13,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import mlflow
 from filelock import FileLock
+from mlflow import MlflowClient, get_tracking_uri
+from mlflow.entities import Run
 
 from deap_geaf.tracking.backlog import Backlog
 from deap_geaf.tracking.events import Event
@@ -33,7 +33,7 @@ _SECONDS_BETWEEN_BATCHES = 2.0
 class Uploader:
     """Sends what is new in a journal."""
 
-    def __init__(self, journal: Journal, client: Any) -> None:
+    def __init__(self, journal: Journal, client: MlflowClient) -> None:
         self._journal, self._offset, self._client = journal, 0, client
         self._patience = Patience()
         self._placement = Placement(client, self._patience)
@@ -77,7 +77,7 @@ class Uploader:
         else:
             run, experiment = self._placement.top_run(start)
             experiment_name = experiment.name
-        tell_run(key, run and run.info.run_id, experiment_name)
+        tell_run(key, run.info.run_id if run else None, experiment_name)
         if run is None:
             return None
         kept_tags = [PARENT_TAG] if start["nested"] else []
@@ -86,7 +86,7 @@ class Uploader:
         backlog = Backlog(self._journal.artifacts(key), run.data.params, kept_tags)
         return Sender(self._client, self._patience, run, backlog)
 
-    def _child_run(self, start: Event) -> Any:
+    def _child_run(self, start: Event) -> Run | None:
         parent = self._senders.get(start["parent"])
         if parent is None or parent.deleted:
             return None
@@ -100,16 +100,16 @@ class Uploader:
             return None
 
 
-def _connect() -> Any:
+def _connect() -> MlflowClient:
     """Processes that create the same SQLite store together crash, so they take turns."""
-    uri = mlflow.get_tracking_uri()
+    uri = get_tracking_uri()
     if not uri.startswith("sqlite"):
-        return mlflow.MlflowClient()
+        return MlflowClient()
     store = Path(uri.partition(":///")[2]).resolve()
     digest = hashlib.sha256(bytes(store)).hexdigest()[:16]
     # A lock for each user, since one cannot open another's file.
     with _locked(Path(tempfile.gettempdir()) / f"deap_geaf-{USER_ID}-{digest}.lock"):
-        return mlflow.MlflowClient()
+        return MlflowClient()
 
 
 @contextmanager

@@ -17,7 +17,7 @@ _LONGEST_KEY, _LONGEST_PARAM, _LONGEST_TAG = 250, 6000, 8000
 _FORBIDDEN = re.compile(r"[^\w .-]|^\.+" if os.name == "nt" else r"[^\w .:-]|^\.+")
 
 #: The names that lead to a value in a nested record.
-_Names = tuple[Any, ...]
+_Names = tuple[object, ...]
 
 
 def as_metrics(record: Mapping[str, Any]) -> dict[str, float]:
@@ -42,7 +42,7 @@ def as_tags(tags: Mapping[str, Any]) -> dict[str, str]:
     return texts
 
 
-def as_text(value: Any, longest: int) -> str:
+def as_text(value: object, longest: int) -> str:
     """Text that a database can hold, cut to one of MLflow's limits."""
     return str(value).encode(errors="backslashreplace").decode().replace("\0", r"\x00")[:longest]
 
