@@ -1,6 +1,5 @@
 """The callback that logs a run to MLflow."""
 
-import copy
 import platform
 import shutil
 import sys
@@ -10,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
@@ -34,6 +34,10 @@ class MLflowLogger:
     It logs to ``tracking_uri``, else where MLflow itself would. It nests inside an active MLflow
     run, and takes over the run that ``MLFLOW_RUN_ID`` names. If MLflow fails, it warns once and
     keeps the history on disk for ``upload``.
+
+    The first search that calls it is logged in this run, and later ones in child runs named
+    ``search 2`` and so on. Clones of an estimator share it. It logs only in the process that
+    opened it, and a pickle of it is not open.
 
     Args:
         experiment: The experiment's name; by default the one set in MLflow, else ``deap_geaf``.
@@ -60,11 +64,16 @@ class MLflowLogger:
         self._params, self._tags = dict(params or {}), dict(tags or {})
         self._directory, self._tracking_uri = directory, tracking_uri
         self._parent: MLflowLogger | None = None
-        self._key = ""
+        self._key, self._is_open = "", False
 
     def __enter__(self) -> Self:
-        if not self._parent:
+        if self._parent:
+            self._share_journal(self._parent)
+        else:
             self._open_journal()
+        self._is_open, self._search_numbers = True, count(1)
+        # By the id of their `Progress`, since searches in threads take turns to call.
+        self._later_searches: dict[int, MLflowLogger] = {}
         parent = self._parent._key if self._parent else None
         earlier = self._earlier_runs.get((parent, str(self.run_name)))
         self._earlier = earlier or EarlierRun(uuid4().hex)
@@ -84,13 +93,28 @@ class MLflowLogger:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         interrupted = kind is not None and not issubclass(kind, Exception)
         self._write(status="KILLED" if interrupted else "FAILED" if kind else "FINISHED")
+        self._is_open = False
         if self._parent:
             return
         if self._uploader.close() and not self._uploader.left_out and self._directory is None:
             shutil.rmtree(self._journal.directory, ignore_errors=True)
 
     def __call__(self, progress: Progress) -> None:
-        self.log_record(progress.record)
+        self._check_open()
+        search = id(progress)
+        if progress.gen == 0 and (number := next(self._search_numbers)) > 1:
+            self._later_searches[search] = self.child(f"search {number}").__enter__()
+        self._later_searches.get(search, self).log_record(progress.record)
+        if progress.stopped_by and search in self._later_searches:
+            self._later_searches.pop(search).__exit__(None)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A handle to a run is shared, so that scikit-learn's clones log to it."""
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Once opened, only its names: the uploader stays here, and a URI may hold a password."""
+        return vars(MLflowLogger(self._experiment, self.run_name) if self._key else self)
 
     @property
     def run_id(self) -> str | None:
@@ -105,8 +129,8 @@ class MLflowLogger:
 
     def child(self, run_name: str, params: Mapping[str, Any] | None = None) -> "MLflowLogger":
         """A logger for a run nested in this one. It shares this one's uploader, so it is cheap."""
-        child = copy.copy(self)
-        child.run_name, child._params, child._parent = run_name, dict(params or {}), self
+        child = MLflowLogger(self._experiment, run_name, params=params, tags=self._tags)
+        child._parent = self
         return child
 
     def log_generation(self, /, gen: int, population: Sequence[Any] = (), **record: Any) -> None:
@@ -171,6 +195,11 @@ class MLflowLogger:
         self._earlier_runs = self._journal.earlier_runs()
         self._uploader = UploaderProcess(self._journal, self._tracking_uri or chosen_uri())
 
+    def _share_journal(self, parent: "MLflowLogger") -> None:
+        parent._check_open()
+        self._journal, self._uploader = parent._journal, parent._uploader
+        self._earlier_runs = parent._earlier_runs
+
     def _log_file(self, name: str, write: Callable[[Path], object]) -> None:
         self._check_open()
         if not is_inner_path(name):
@@ -192,8 +221,11 @@ class MLflowLogger:
             self._uploader.warn(str(error))
 
     def _check_open(self) -> None:
-        if not self._key:
-            raise RuntimeError("use the logger inside `with MLflowLogger(...) as logger:`")
+        if not self._is_open:
+            raise InputError(
+                "the logger is not open: use it inside `with MLflowLogger(...) as logger:`, and in "
+                "that process (give cross_val_score or GridSearchCV n_jobs=1)"
+            )
 
 
 def upload(directory: StrPath, tracking_uri: str | None = None) -> bool:
