@@ -4,16 +4,9 @@ The point crossovers cut anywhere, or, given a grammar as ``within``, among the 
 reads. A child that would pass ``max_length`` or ``max_depth`` keeps its parent's codons.
 """
 
-from typing import TypeVar
-
 from deap_geaf.ge.grammar import Grammar
-from deap_geaf.ge.regions import reach, unroll
+from deap_geaf.ge.regions import MAX_LENGTH, G, reach, unroll
 from deap_geaf.seeding import generator
-
-G = TypeVar("G", bound=list[int])
-
-#: Without a limit, variable-length genomes bloat until they fill the memory.
-MAX_LENGTH = 10_000
 
 
 def cxOnePoint(ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
@@ -57,9 +50,8 @@ def cxSubtree(
     if one is None or other is None:
         return ind1, ind2
     shared = {node.rule for node in other.nodes}
-    cut1 = generator().choice(
-        [node for node in one.nodes[1:] if node.rule in shared] or one.nodes[:1]
-    )
+    below_root = [node for node in one.nodes[1:] if node.rule in shared]
+    cut1 = generator().choice(below_root or one.nodes[:1])
     cut2 = generator().choice([node for node in other.nodes if node.rule == cut1.rule])
     for child, host, cut, donor, graft in (
         (ind1, one, cut1, other, cut2),

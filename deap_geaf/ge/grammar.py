@@ -15,9 +15,8 @@ from deap_geaf.storage import StrPath
 #: The largest codon that operators draw by default.
 MAX_CODON = 99_999
 
-
 #: A production as the mapper walks it: text, the rule that follows it, and the rest in this form.
-_Linked = tuple[str, int | None, Any]
+_Linked = tuple[str, int | None, "_Linked | None"]
 _EXPANSIONS = (None,) * MAX_NODES  # quicker to start and to walk than a range
 
 
@@ -140,9 +139,7 @@ class Grammar:
             return Derivation(self)
         phenotype = indent_blocks("".join(text)) if self._has_blocks else "".join(text)
         fields = self, phenotype, len(choices) - unread, deepest, choices
-        return tuple.__new__(
-            Derivation, fields
-        )  # its own constructor is a tenth of a short mapping
+        return tuple.__new__(Derivation, fields)  # its constructor is a tenth of a short mapping
 
     def phenotype(self, codons: Sequence[int], max_wraps: int = 0, **limits: Any) -> str | None:
         """Just the text that ``map`` derives."""
@@ -180,11 +177,11 @@ class Grammar:
 
 
 def _linked(production: Production) -> _Linked:
-    rest: Any
-    text, rule, rest = "", None, None
+    linked: _Linked = "", None, None
     for symbol in reversed(production):
+        text, rule, rest = linked
         if isinstance(symbol, str):
-            text = symbol + text
+            linked = symbol + text, rule, rest
         else:
-            text, rule, rest = "", symbol, (text, rule, rest) if text or rule is not None else None
-    return text, rule, rest
+            linked = "", symbol, (linked if text or rule is not None else None)
+    return linked

@@ -22,16 +22,17 @@ def grow_tree(grammar: Grammar, max_depth: int, method: Method, rule: int = 0) -
     branch has reached the depth.
     """
     check_range("max_depth", max_depth, min(option.depth for option in grammar.options[rule]))
-    recursive = [any(option.recursive for option in options) for options in grammar.options]
+    recursive = {i for i, own in enumerate(grammar.options) if any(o.recursive for o in own)}
     chosen: dict[int, tuple[int, range]] = {}
     branches, created = [(0, rule, 1)], 1
-    open_recursive, deepest = int(recursive[rule]), 1
+    open_recursive, deepest = (1 if rule in recursive else 0), 1
     while branches:
         if method == "independent":
             pick = generator().randrange(len(branches))
             branches[pick], branches[-1] = branches[-1], branches[pick]
         node, symbol, depth = branches.pop()
-        open_recursive -= recursive[symbol]
+        if symbol in recursive:
+            open_recursive -= 1
         deepest = max(deepest, depth)
         last_chance = method == "independent" and not open_recursive and deepest < max_depth
         fitting = [o for o in grammar.options[symbol] if depth + o.depth - 1 <= max_depth]
@@ -39,7 +40,7 @@ def grow_tree(grammar: Grammar, max_depth: int, method: Method, rule: int = 0) -
         children = range(created, created + len(option.children))
         chosen[node] = option.choice, children
         branches += [(n, s, depth + 1) for n, s in zip(children, option.children, strict=True)]
-        open_recursive += sum(recursive[child] for child in option.children)
+        open_recursive += sum(child in recursive for child in option.children)
         created = children.stop
         check_range("the nodes of a tree this shallow", created, 1, MAX_NODES)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from typing import Any, Self
+from typing import Self
 
 from deap_geaf.fitness import Fitness
 
@@ -22,7 +22,7 @@ class Individual(list[int]):
         if not hasattr(self, "fitness"):  # a creator subclass has set its own by now
             self.fitness = Fitness(weights)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = list.__new__(type(self))
         twin[:] = self
         for name, value in vars(self).items():

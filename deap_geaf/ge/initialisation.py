@@ -17,8 +17,8 @@ def initRandom(
     container: Callable[[list[int]], T], length: int | tuple[int, int], max_codon: int = MAX_CODON
 ) -> T:
     """Random codons in ``0..max_codon``; ``length`` is their number, or its least and most."""
-    count = length if isinstance(length, int) else generator().randint(*length)
     randint = generator().randint
+    count = length if isinstance(length, int) else randint(*length)
     return container([randint(0, max_codon) for _ in range(count)])
 
 

@@ -4,15 +4,11 @@ Given a grammar as ``within``, only the codons that it reads are redrawn.
 """
 
 import math
-from typing import TypeVar
 
-from deap_geaf.ge.crossover import MAX_LENGTH
 from deap_geaf.ge.grammar import MAX_CODON, Grammar
 from deap_geaf.ge.growth import grow_tree
-from deap_geaf.ge.regions import reach, unroll
+from deap_geaf.ge.regions import MAX_LENGTH, G, reach, unroll
 from deap_geaf.seeding import generator
-
-G = TypeVar("G", bound=list[int])
 
 
 def mutOneCodon(

@@ -69,7 +69,7 @@ class Tree:
         for index, choice in enumerate(self.choices):
             rule, depth, parent = pending.pop()
             options = self.grammar.options[rule]
-            codons = int(not self.grammar.lazy or len(options) > 1)
+            codons = 0 if self.grammar.lazy and len(options) == 1 else 1
             nodes.append(Node(rule, choice, depth, read, codons))
             parents.append(parent)
             read += codons
