@@ -91,6 +91,10 @@ def aggregate(code: int, terms: np.ndarray) -> float:
             total += term
         elif code == 2:
             total *= term
-        elif term > total if code == 3 else term < total if code == 4 else abs(term) > abs(total):
+        elif code == 3:
+            total = term if term > total else total
+        elif code == 4:
+            total = term if term < total else total
+        elif abs(term) > abs(total):
             total = term
     return total / count if code == 1 else total

@@ -22,20 +22,22 @@ _new = object.__new__
 
 def _node(
     key: int, bias: float, response: float, activation: str, aggregation: str, time_constant: float
-) -> Any:
+) -> DefaultNodeGene:
     gene = _new(DefaultNodeGene)
     gene.key, gene.bias, gene.response = key, bias, response
     gene.activation, gene.aggregation, gene.time_constant = activation, aggregation, time_constant
     return gene
 
 
-def _link(key: tuple[int, int], innovation: int, weight: float, enabled: bool) -> Any:
+def _link(
+    key: tuple[int, int], innovation: int, weight: float, enabled: bool
+) -> DefaultConnectionGene:
     gene = _new(DefaultConnectionGene)
     gene.key, gene.innovation, gene.weight, gene.enabled = key, innovation, weight, enabled
     return gene
 
 
-def _node_values(gene: Any) -> tuple[int, float, float, str, str, float]:
+def _node_values(gene: DefaultNodeGene) -> tuple[int, float, float, str, str, float]:
     time_constant = getattr(gene, "time_constant", 1.0)  # neat-python 1 has none
     return gene.key, gene.bias, gene.response, gene.activation, gene.aggregation, time_constant
 
@@ -48,19 +50,19 @@ class CPPN(neat.DefaultGenome):
         weights: One for each objective; negative to minimise.
     """
 
-    def __init__(self, key: Any = None, weights: Sequence[float] = (1.0,)) -> None:
+    def __init__(self, key: object = None, weights: Sequence[float] = (1.0,)) -> None:
         self.key = key
-        self.connections: dict[tuple[int, int], Any] = {}
-        self.nodes: dict[int, Any] = {}
+        self.connections: dict[tuple[int, int], DefaultConnectionGene] = {}
+        self.nodes: dict[int, DefaultNodeGene] = {}
         if not hasattr(self, "fitness"):  # a creator subclass has set its own by now
             self.fitness = Fitness(weights)
 
     @classmethod
-    def from_neat(cls, genome: Any, weights: Sequence[float] = (1.0,)) -> Self:
+    def from_neat(cls, genome: neat.DefaultGenome, weights: Sequence[float] = (1.0,)) -> Self:
         """A copy of a plain neat-python genome, without its fitness."""
         return cls.from_json(CPPN.to_json(genome), weights, genome.key)
 
-    def to_neat(self) -> Any:
+    def to_neat(self) -> neat.DefaultGenome:
         """A plain ``neat.DefaultGenome``, whose fitness is the first weighted objective."""
         genome, twin = neat.DefaultGenome(self.key), deepcopy(self)
         genome.nodes, genome.connections = twin.nodes, twin.connections
@@ -68,7 +70,7 @@ class CPPN(neat.DefaultGenome):
         return genome
 
     @classmethod
-    def from_json(cls, data: Any, weights: Sequence[float] = (1.0,), key: Any = None) -> Self:
+    def from_json(cls, data: Any, weights: Sequence[float] = (1.0,), key: object = None) -> Self:
         """Rebuild what ``to_json`` returned."""
         cppn = cls(key, weights)
         cppn.nodes = {values[0]: _node(*values) for values in data["nodes"]}
@@ -87,7 +89,7 @@ class CPPN(neat.DefaultGenome):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, CPPN) and self.to_json() == other.to_json()
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = _new(type(self))
         for name, value in vars(self).items():
             if name not in ("nodes", "connections"):
@@ -153,12 +155,10 @@ class CPPN(neat.DefaultGenome):
                 node.time_constant = _TIME_CONSTANT.mutate_value(node.time_constant, config)
         self._fix_outputs(config)
 
-    def distance(self, other: Any, config: Config) -> float:
+    def distance(self, other: neat.DefaultGenome, config: Config) -> float:
         """neat-python's compatibility distance."""
-        disjoint, scale = (
-            config.compatibility_disjoint_coefficient,
-            config.compatibility_weight_coefficient,
-        )
+        disjoint = config.compatibility_disjoint_coefficient
+        scale = config.compatibility_weight_coefficient
         own, theirs = self.nodes, other.nodes
         shared, gap = 0, 0.0
         for key, a in own.items():
@@ -177,9 +177,8 @@ class CPPN(neat.DefaultGenome):
                 shared += 1
                 gap += abs(a.weight - b.weight) + (a.enabled != b.enabled)
         unshared = len(own_links) + len(their_links) - 2 * shared
-        return total + (scale * gap + disjoint * unshared) / (
-            max(len(own_links), len(their_links)) or 1
-        )
+        most = max(len(own_links), len(their_links)) or 1
+        return total + (scale * gap + disjoint * unshared) / most
 
     def _mutate_links(self, config: Config) -> None:
         rate, power = config.weight_mutate_rate, config.weight_mutate_power

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from neat import DefaultGenome
+from numpy.typing import ArrayLike
 
 from deap_geaf.cppn.functions import ACTIVATIONS, AGGREGATIONS, activate, aggregate
 from deap_geaf.errors import InputError
@@ -38,7 +40,7 @@ class Programs(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, genomes: Sequence[Any], inputs: int, outputs: int) -> Self:
+    def of(cls, genomes: Sequence[DefaultGenome], inputs: int, outputs: int) -> Self:
         """Compile CPPNs, or plain feed-forward neat-python genomes."""
         genes = [gene for genome in genomes for gene in genome.nodes.values()]
         nodes = np.empty(len(genes), _NODE)
@@ -51,9 +53,7 @@ class Programs(NamedTuple):
         nodes["bias"] = [gene.bias for gene in genes]
         nodes["response"] = [gene.response for gene in genes]
 
-        live = [
-            [gene for gene in genome.connections.values() if gene.enabled] for genome in genomes
-        ]
+        live = [[link for link in g.connections.values() if link.enabled] for g in genomes]
         genes = list(chain.from_iterable(live))
         links = np.empty(len(genes), _LINK)
         ends = np.fromiter(chain.from_iterable([gene.key for gene in genes]), np.int32)
@@ -69,7 +69,7 @@ class Programs(NamedTuple):
         width = inputs + np.diff(node_starts).max(initial=0) + np.diff(link_starts).max(initial=0)
         return cls(*ordered, inputs, outputs, int(width))  # type: ignore[call-arg]
 
-    def query(self, points: Any) -> np.ndarray:
+    def query(self, points: ArrayLike) -> np.ndarray:
         """Every CPPN at every point: (genomes, points, outputs) from (points, inputs)."""
         points = np.array(points, float, order="C")
         if points.ndim != 2 or points.shape[1] != self.inputs:
@@ -124,7 +124,7 @@ def _order(
     link_starts: np.ndarray,
     inputs: int,
     outputs: int,
-) -> Any:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Depth first from each output, which leaves out the nodes that no output needs."""
     ordered, sources = np.empty_like(nodes), np.empty_like(links)
     starts, first_done = np.zeros_like(node_starts), np.zeros(len(node_starts) - 1, np.int64)
@@ -162,8 +162,10 @@ def _order(
                         raise ValueError("a CPPN has a cycle")
                     path[depth] = waiting
                     continue
-                node.slot = inputs + node.key if node.key < outputs else free_slot
-                free_slot += node.key >= outputs
+                if node.key < outputs:
+                    node.slot = inputs + node.key
+                else:
+                    node.slot, free_slot = free_slot, free_slot + 1
                 ordered[count], linked = node, node.last
                 count, depth = count + 1, depth - 1
             if output == 0:
