@@ -1,7 +1,7 @@
 """Where a substrate's inputs and outputs are, and how its hidden neurons are found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,8 @@ MAX_DEPTH = 12
 DISCOVERIES = {"emr": 4, "quadtree": 3, "grid": 1}
 
 #: Whether links between hidden neurons may go up, down, along a row, and back to their source.
-TOPOLOGIES = {
+Topology = tuple[bool, bool, bool, bool]
+TOPOLOGIES: dict[str, Topology] = {
     "feedforward": (False, False, False, False),
     "hidden_only": (True, False, False, False),
     "with_backward": (True, True, False, False),
@@ -24,7 +25,8 @@ TOPOLOGIES = {
     "full_recurrent": (True, True, True, True),
 }
 
-Points = Sequence[tuple[float, float]]
+Point = tuple[float, float]
+Points = Sequence[Point]
 
 
 @dataclass(frozen=True, init=False)
@@ -88,9 +90,12 @@ class Substrate:
                 f"a grid of depth {depth} has {4 ** (depth + 1)} neurons, but max_hidden is "
                 f"{max_hidden}"
             )
-        inputs, outputs = _points(inputs, 0.0), _points(outputs, 1.0)
-        arguments = locals()
-        vars(self).update({field.name: arguments[field.name] for field in fields(self)})
+        vars(self).update(  # a frozen class refuses assignments
+            inputs=_points(inputs, 0.0), outputs=_points(outputs, 1.0), discovery=discovery,
+            depth=depth, topology=topology, max_hidden=max_hidden,
+            variance_threshold=variance_threshold, band_threshold=band_threshold,
+            initial_depth=initial_depth, iterations=iterations,
+        )  # fmt: skip
 
     @property
     def recurrent(self) -> bool:

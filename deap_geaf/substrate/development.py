@@ -1,14 +1,15 @@
 """CPPNs to padded arrays of neurons and weight patterns."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from neat import DefaultGenome
 
 from deap_geaf.cppn import Programs
 from deap_geaf.jit import kernel
 from deap_geaf.substrate import emr, quadtree
-from deap_geaf.substrate.design import CPPN_INPUTS, TOPOLOGIES, Substrate
+from deap_geaf.substrate.design import CPPN_INPUTS, TOPOLOGIES, Substrate, Topology
 from deap_geaf.substrate.pattern import SOURCES, allows, ask, weight_program
 
 # Genomes are placed in slices whose scratch arrays stay within about this many bytes.
@@ -35,13 +36,13 @@ class Developed(NamedTuple):
     output_traits: np.ndarray
 
 
-def padded_size(hidden: Any) -> Any:
+def _padded_size(hidden: np.ndarray) -> np.ndarray:
     """8, 32, 128 and so on: few sizes keep the evaluator's compilations few."""
     return 8 * 4 ** np.ceil(np.log2(np.maximum(hidden, 8) / 8) / 2).astype(int)
 
 
 def develop(
-    genomes: Sequence[Any],
+    genomes: Sequence[DefaultGenome],
     substrate: Substrate,
     cppn_outputs: int = 1,
     batch_size: Callable[[int], int] = lambda size: 256,
@@ -50,29 +51,23 @@ def develop(
 
     ``batch_size`` gives the most substrates in a batch, for a padded number of hidden neurons.
     """
-    inputs, outputs, room = (
-        np.array(substrate.inputs),
-        np.array(substrate.outputs),
-        substrate.max_hidden,
-    )
-    sparse = substrate.discovery == "quadtree"
-    scratch = 16 * room + sparse * (len(inputs) + room) * (room + len(outputs))
+    inputs, outputs = np.array(substrate.inputs), np.array(substrate.outputs)
+    room, topology = substrate.max_hidden, TOPOLOGIES[substrate.topology]
+    scratch = 16 * room
+    if substrate.discovery == "quadtree":
+        scratch += (len(inputs) + room) * (room + len(outputs))
     step = max(_SCRATCH_BYTES // scratch, 1)
     for start in range(0, len(genomes), step):
         programs = Programs.of(genomes[start : start + step], CPPN_INPUTS, cppn_outputs)
         positions, counts, cut, links = _place(programs, substrate)
-        sizes = np.minimum(padded_size(counts), room)
-        if substrate.discovery == "grid":
-            sizes = counts
+        sizes = counts if substrate.discovery == "grid" else np.minimum(_padded_size(counts), room)
         for size in np.unique(sizes).tolist():
             alike, limit = np.flatnonzero(sizes == size), batch_size(size)
             for members in np.split(alike, range(limit, len(alike), limit)):
                 own = np.ascontiguousarray(positions[members, :size])
-                weights, traits = _connect(
-                    programs, members, counts[members], own, inputs, outputs, links,
-                    TOPOLOGIES[substrate.topology],
-                )  # fmt: skip
-                into, between, onto = weights
+                into, between, onto, traits = _connect(
+                    programs, members, counts[members], own, inputs, outputs, links, topology
+                )
                 yield Developed(
                     start + members, counts[members], cut[members], own, into, onto,
                     between if substrate.recurrent else None, traits[:, :size], traits[:, size:],
@@ -82,16 +77,17 @@ def develop(
 def _place(programs: Programs, substrate: Substrate) -> tuple[np.ndarray, ...]:
     """Positions, their counts, which were cut, and for a quadtree which links exist."""
     count, room = len(programs.first_done), substrate.max_hidden
-    found = np.zeros((count, room, 2)), np.zeros(count, np.int64), np.zeros(count, bool)
-    links = np.zeros((0, 0, 0), bool)
+    positions, counts = np.zeros((count, room, 2)), np.zeros(count, np.int64)
+    cut, links = np.zeros(count, bool), np.zeros((0, 0, 0), bool)
     threshold = float(substrate.variance_threshold)
     if substrate.discovery == "emr":
-        emr.discover(programs, substrate.inputs[0], substrate.depth, threshold, *found)
+        source = substrate.inputs[0]
+        emr.discover(programs, source, substrate.depth, threshold, positions, counts, cut)
     elif substrate.discovery == "grid":
         side = 2 ** (substrate.depth + 1)
         centres = (np.arange(side) + 0.5) * 2 / side - 1
-        found[0][:, : side**2] = np.stack(np.meshgrid(centres, centres), -1).reshape(-1, 2)
-        found[1][:] = side**2
+        positions[:, : side**2] = np.stack(np.meshgrid(centres, centres), -1).reshape(-1, 2)
+        counts[:] = side**2
     else:
         inputs, outputs = np.array(substrate.inputs), np.array(substrate.outputs)
         links = np.zeros((count, len(inputs) + room, room + len(outputs)), bool)
@@ -103,21 +99,21 @@ def _place(programs: Programs, substrate: Substrate) -> tuple[np.ndarray, ...]:
             float(substrate.band_threshold),
             TOPOLOGIES[substrate.topology],
         )
-        quadtree.discover(programs, inputs, outputs, rules, *found, links)
-    return *found, links
+        quadtree.discover(programs, inputs, outputs, rules, positions, counts, cut, links)
+    return positions, counts, cut, links
 
 
 @kernel(*SOURCES)
 def _connect(
-    programs: Any,
+    programs: Programs,
     members: np.ndarray,
     counts: np.ndarray,
     positions: np.ndarray,
     inputs: np.ndarray,
     outputs: np.ndarray,
     links: np.ndarray,
-    topology: tuple[bool, bool, bool, bool],
-) -> Any:
+    topology: Topology,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Query the links that ``links`` has, or if it is empty, all that the topology allows."""
     batch, size, dense = len(members), positions.shape[1], len(links) == 0
     linked = size if topology[0] else 0
@@ -154,4 +150,4 @@ def _connect(
             for k in range(programs.outputs):
                 trait = np.float32(values[CPPN_INPUTS + k])
                 traits[b, n, k] = trait if np.isfinite(trait) else 0
-    return (into, between, onto), traits
+    return into, between, onto, traits

@@ -3,16 +3,16 @@
 Only the children of active cells are queried, so the cost follows them and not the grid.
 """
 
-from typing import Any
-
 import numpy as np
 
+from deap_geaf.cppn import Programs
 from deap_geaf.jit import helper, kernel
-from deap_geaf.substrate.pattern import SOURCES, ask, quarter, weight_program
+from deap_geaf.substrate.design import Point
+from deap_geaf.substrate.pattern import SOURCES, Program, ask, quarter, weight_program
 
 
 @helper
-def _variance(program: Any, source: Any, x: float, y: float, half_width: float) -> float:
+def _variance(program: Program, source: Point, x: float, y: float, half_width: float) -> float:
     """Of the first input's pattern, over a cell's four children."""
     total = squares = 0.0
     for which in range(4):
@@ -31,8 +31,8 @@ def _divide(cells: np.ndarray, count: int, x: float, y: float, half_width: float
 
 @kernel(*SOURCES)
 def discover(
-    programs: Any,
-    source: tuple[float, float],
+    programs: Programs,
+    source: Point,
     depth: int,
     threshold: float,
     positions: np.ndarray,
@@ -51,15 +51,15 @@ def discover(
             for i in range(first, last):
                 x, y = cells[i, 0], cells[i, 1]
                 variances[i] = _variance(program, source, x, y, half_width) if level else whole
-                wanted += variances[i] > threshold
+                if variances[i] > threshold:
+                    wanted += 1
             room = (len(cells) - count) // 4
             cut[g] = wanted > room
             for _ in range(wanted - room):
                 weakest = -1
                 for i in range(first, last):
-                    if variances[i] > threshold and (
-                        weakest < 0 or variances[i] <= variances[weakest]
-                    ):
+                    weaker = weakest < 0 or variances[i] <= variances[weakest]
+                    if variances[i] > threshold and weaker:
                         weakest = i
                 variances[weakest] = -np.inf
             for i in range(first, last):

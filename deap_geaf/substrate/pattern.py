@@ -1,31 +1,30 @@
 """What every way of placing neurons asks of a CPPN."""
 
 import math
-from typing import Any
 
 import numba
 import numpy as np
 
-from deap_geaf.cppn import queries
+from deap_geaf.cppn import Programs, queries
 from deap_geaf.cppn.queries import run
 from deap_geaf.jit import helper
-from deap_geaf.substrate.design import CPPN_INPUTS
+from deap_geaf.substrate.design import CPPN_INPUTS, Topology
 
 SOURCES = (*queries.SOURCES, "substrate/pattern.py")
 
+#: One genome's nodes, all genomes' links, and the values that they work on.
+Program = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 @numba.njit
-def weight_program(programs: Any, genome: int, values: np.ndarray) -> Any:
+def weight_program(programs: Programs, genome: int, values: np.ndarray) -> Program:
     """A genome's nodes for its first output, with what ``ask`` needs to run them."""
-    return (
-        programs.nodes[programs.starts[genome] : programs.first_done[genome]],
-        programs.links,
-        values,
-    )
+    nodes = programs.nodes[programs.starts[genome] : programs.first_done[genome]]
+    return nodes, programs.links, values
 
 
 @helper
-def ask(program: Any, x1: float, y1: float, x2: float, y2: float) -> float:
+def ask(program: Program, x1: float, y1: float, x2: float, y2: float) -> float:
     """The first output for a link. Unbounded activations can overflow; that counts as 0."""
     nodes, links, values = program
     values[0], values[1], values[2], values[3], values[4] = x1, y1, x2, y2, 1.0
@@ -34,10 +33,12 @@ def ask(program: Any, x1: float, y1: float, x2: float, y2: float) -> float:
 
 
 @helper
-def allows(topology: Any, x1: float, y1: float, x2: float, y2: float) -> bool:
+def allows(topology: Topology, x1: float, y1: float, x2: float, y2: float) -> bool:
     """Whether a topology has a link between two hidden neurons."""
     up, down, along, back = topology
-    return up if y2 > y1 else down if y2 < y1 else along if x1 != x2 else back
+    if y1 == y2:
+        return back if x1 == x2 else along
+    return up if y2 > y1 else down
 
 
 @helper

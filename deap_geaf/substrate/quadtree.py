@@ -4,12 +4,14 @@ Each neuron's weight pattern is divided as a quadtree; cells that stand in a ban
 and neurons that are not on a path from an input to an output are removed.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from deap_geaf.cppn import Programs
 from deap_geaf.jit import helper, kernel
-from deap_geaf.substrate.pattern import SOURCES, allows, ask, quarter, weight_program
+from deap_geaf.substrate.design import Topology
+from deap_geaf.substrate.pattern import SOURCES, Program, allows, ask, quarter, weight_program
 
 #: A tree of depth 4 is whole. Deeper ones divide, coarse cells first, until they have this many.
 MAX_CELLS = 1365
@@ -19,6 +21,8 @@ _CELL = np.dtype(
     + [(name, "i8") for name in ("level", "children", "leaves", "role")]
 )
 _IGNORED, _OPENED, _LINKED = range(3)
+#: Its x and y, and whether the links that it looks for are outgoing.
+_Neuron = tuple[float, float, bool]
 
 
 class Rules(NamedTuple):
@@ -29,22 +33,22 @@ class Rules(NamedTuple):
     iterations: int
     variance_threshold: float
     band_threshold: float
-    topology: tuple[bool, bool, bool, bool]
+    topology: Topology
 
 
 @helper
-def _weight(program: Any, neuron: Any, x: float, y: float) -> float:
+def _weight(program: Program, neuron: _Neuron, x: float, y: float) -> float:
     own_x, own_y, outgoing = neuron
     return ask(program, own_x, own_y, x, y) if outgoing else ask(program, x, y, own_x, own_y)
 
 
 @helper
-def _variance(cell: Any) -> float:
+def _variance(cell: np.record) -> float:
     return cell.squares / cell.leaves - (cell.total / cell.leaves) ** 2
 
 
 @helper
-def _sum_children(tree: np.ndarray, cell: Any) -> None:
+def _sum_children(tree: np.ndarray, cell: np.record) -> None:
     cell.total, cell.squares, cell.leaves = 0.0, 0.0, 0
     for i in range(cell.children, cell.children + 4):
         cell.total += tree[i].total
@@ -53,7 +57,7 @@ def _sum_children(tree: np.ndarray, cell: Any) -> None:
 
 
 @helper
-def _divide(program: Any, neuron: Any, rules: Rules, tree: np.ndarray) -> tuple[int, bool]:
+def _divide(program: Program, neuron: _Neuron, rules: Rules, tree: np.ndarray) -> tuple[int, bool]:
     """Build the tree breadth first. Returns its size, and whether it ran out of room."""
     root = tree[0]
     root.x, root.y, root.half_width, root.level, root.role = 0.0, 0.0, 1.0, -1, _OPENED
@@ -87,7 +91,7 @@ def _divide(program: Any, neuron: Any, rules: Rules, tree: np.ndarray) -> tuple[
 
 
 @helper
-def _in_band(program: Any, neuron: Any, cell: Any, threshold: float) -> bool:
+def _in_band(program: Program, neuron: _Neuron, cell: np.record, threshold: float) -> bool:
     for dx, dy in ((2 * cell.half_width, 0.0), (0.0, 2 * cell.half_width)):
         before = _weight(program, neuron, cell.x - dx, cell.y - dy)
         if abs(cell.weight - before) > threshold:
@@ -99,7 +103,7 @@ def _in_band(program: Any, neuron: Any, cell: Any, threshold: float) -> bool:
 
 @helper
 def _explore(
-    program: Any, neuron: Any, rules: Rules, tree: np.ndarray, topology: Any
+    program: Program, neuron: _Neuron, rules: Rules, tree: np.ndarray, topology: Topology
 ) -> tuple[int, bool]:
     """Mark as linked the cells of a neuron's pattern that are uniform and stand in a band."""
     count, cut = _divide(program, neuron, rules, tree)
@@ -141,9 +145,10 @@ def _remove_dead_ends(
     while growing:
         growing = False
         for i in range(count):
-            for j in range(0 if useful[i] else count):
-                if useful[j] and links[inputs + i, j]:
-                    useful[i] = growing = True
+            if not useful[i]:
+                for j in range(count):
+                    if useful[j] and links[inputs + i, j]:
+                        useful[i] = growing = True
     for i in range(count):
         if useful[i]:
             cells[kept, 0], cells[kept, 1] = cells[i, 0], cells[i, 1]
@@ -157,7 +162,7 @@ def _remove_dead_ends(
 
 @kernel(*SOURCES)
 def discover(
-    programs: Any,
+    programs: Programs,
     inputs: np.ndarray,
     outputs: np.ndarray,
     rules: Rules,
