@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_geaf.expressions.opcodes import postfix
 from deap_geaf.expressions.parser import parse
@@ -25,11 +26,11 @@ def evaluate(expression: Expression, xp: Any, x: Any) -> Any:
     return run_postfix(postfix(expression), xp, x)
 
 
-def to_numpy(activation: Activation) -> Callable[[Any], np.ndarray]:
+def to_numpy(activation: Activation) -> Callable[[ArrayLike], np.ndarray]:
     """A NumPy function. It returns NaN or infinity outside the domain, without warnings."""
     expression = as_expression(activation)
 
-    def function(x: Any) -> np.ndarray:
+    def function(x: ArrayLike) -> np.ndarray:
         with np.errstate(all="ignore"):
             return evaluate(expression, np, np.asarray(x) * 1.0)
 

@@ -59,7 +59,7 @@ def _terms(node: Expression, negative: bool) -> Iterator[tuple[bool, Expression]
         *first, last = node.arguments
         for argument in first:
             yield from _terms(argument, negative)
-        yield from _terms(last, negative == (node.name == "add"))
+        yield from _terms(last, negative if node.name == "add" else not negative)
     else:
         yield negative, node
 
@@ -67,7 +67,9 @@ def _terms(node: Expression, negative: bool) -> Iterator[tuple[bool, Expression]
 def _product(node: Expression) -> Expression:
     every = list(_factors(node))
     number = representable(math.prod(f.value for f in every if f.name == "constant"))
-    factors = [f for f in every if f.name != "constant"] + [constant(number)] * (number != 1)
+    factors = [f for f in every if f.name != "constant"]
+    if number != 1:
+        factors.append(constant(number))
     factors.sort(key=lambda f: (f.uses_x, bool(f.arguments), f.text))
     return reduce(lambda left, right: Expression("mul", (left, right)), factors)
 

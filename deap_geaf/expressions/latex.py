@@ -28,9 +28,9 @@ def _loose_arguments(node: Expression, parts: list[str]) -> list[int]:
         return [] if parts[0].replace(".", "").isalnum() else [0]
     if node.name not in ("add", "sub", "mul", "neg"):
         return []
-    left = len(parts) == 2 and node.needs_brackets("left")
-    right = node.needs_brackets("right") and node.arguments[-1].name != "div"
-    return [0] * left + [-1] * (right or parts[-1].startswith("-"))
+    left = [0] if len(parts) == 2 and node.needs_brackets("left") else []
+    regroups = node.needs_brackets("right") and node.arguments[-1].name != "div"
+    return [*left, -1] if regroups or parts[-1].startswith("-") else left
 
 
 def _variable(name: str) -> str:
