@@ -1,7 +1,6 @@
 """How the rows of a table depend on each other: as copies, in time, or as neighbours."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ _SHORT_LAG = 8
 _MOST_ROWS, _MOST_COLUMNS = 50_000, 200
 
 
-def is_named_as_time(name: Any) -> bool:
+def is_named_as_time(name: object) -> bool:
     return name == "t" or bool(_TIME_NAME.fullmatch(" ".join(_words(name))))
 
 
@@ -94,9 +93,8 @@ def _are_natural(X: pd.DataFrame, y: np.ndarray, rows: np.ndarray) -> bool:
             return False
         combinations *= len(shares)
         pairs_by_chance *= np.sum(shares**2)
-    return bool(
-        combinations <= len(rows) or np.sum(counts * (counts - 1) / 2) <= 2 * pairs_by_chance
-    )
+    pairs = np.sum(counts * (counts - 1) / 2)
+    return bool(combinations <= len(rows) or pairs <= 2 * pairs_by_chance)
 
 
 def _is_measured(column: pd.Series, values: int) -> bool:
@@ -106,7 +104,7 @@ def _is_measured(column: pd.Series, values: int) -> bool:
     return bool((column % 1 > 0).any() or float(column.max()) - float(column.min()) > 5 * values)
 
 
-def _words(name: Any) -> list[str]:
+def _words(name: object) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", str(name))]
 
 

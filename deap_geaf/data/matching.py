@@ -86,7 +86,7 @@ class Matcher:
 
     def _is_data(self, row: list[str]) -> bool:
         """Whether any cell is a value that its column knows, or none says anything."""
-        layout = self._layout(len(row), len(row) - (not row[-1])) or ()
+        layout = self._layout(len(row), len(row) if row[-1] else len(row) - 1) or ()
         cells = {name: cell for name, cell in zip(layout, row, strict=False) if name in self.types}
         known = any(_fits(cell, self.types[name]) for name, cell in cells.items())
         return known or all(map(means_no_number, cells.values() or row))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deap_geaf.data.columns.categories import Category
 from deap_geaf.data.columns.conventions import conventions_of
@@ -25,7 +26,7 @@ class Preprocessor(Encoding):
 
     @classmethod
     def fit(
-        cls, X: Any, *, scale: bool = True, types: Mapping[str, ColumnType] | None = None
+        cls, X: ArrayLike, *, scale: bool = True, types: Mapping[str, ColumnType] | None = None
     ) -> Self:
         """Learn from training rows. ``types`` are those of a ``Table``; others are inferred."""
         frame = as_frame(X)
@@ -50,7 +51,7 @@ class Preprocessor(Encoding):
             raise InputError("no column has any value")
         return fitted
 
-    def select(self, X: Any) -> pd.DataFrame:
+    def select(self, X: ArrayLike) -> pd.DataFrame:
         """The training columns of ``X``: by name where both have names, else by position."""
         frame = as_frame(X)
         try:
@@ -62,7 +63,7 @@ class Preprocessor(Encoding):
             raise InputError(f"the model needs {self.n_columns} columns, not {frame.shape[1]}")
         return frame
 
-    def read(self, X: Any) -> np.ndarray:
+    def read(self, X: ArrayLike) -> np.ndarray:
         """A float64 matrix of the columns, as their types read them."""
         frame = self.select(X)
         if _is_numeric(frame) and all(isinstance(kind, Number) for kind in self.types):
@@ -72,12 +73,12 @@ class Preprocessor(Encoding):
         pairs = zip(frame.items(), self.types, strict=True)
         return np.array([read_column(column, kind) for (_, column), kind in pairs]).T
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: ArrayLike) -> np.ndarray:
         """A float32 matrix. A rare or unseen category sets none of its column's inputs."""
         return self.encode(self.read(X))
 
 
-def as_frame(X: Any) -> pd.DataFrame:
+def as_frame(X: ArrayLike) -> pd.DataFrame:
     """A DataFrame over the same data."""
     if isinstance(X, pd.DataFrame):
         return X
@@ -89,7 +90,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(array, copy=False)
 
 
-def typed_frame(X: Any) -> pd.DataFrame:
+def typed_frame(X: ArrayLike) -> pd.DataFrame:
     """``X`` as floats, timestamps and text, like the inputs of a ``Table``."""
     frame = as_frame(X)
     if _is_numeric(frame):
@@ -122,7 +123,7 @@ def _names(frame: pd.DataFrame) -> list[str] | None:
 def _learnable(kind: ColumnType, values: np.ndarray) -> tuple[ColumnType, np.ndarray]:
     """Only the common levels of a category get inputs, and an empty column none."""
     if not isinstance(kind, Category):
-        return Category() if np.isnan(values).all() else kind, values
+        return (Category() if np.isnan(values).all() else kind), values
     counts = np.bincount(values[values >= 0].astype(int), minlength=len(kind.levels))
     common = np.sort(np.argsort(counts, kind="stable")[-MAX_CATEGORIES:])
     levels = [kind.levels[i] for i in common if counts[i]]

@@ -43,7 +43,7 @@ class Hints:
     def __post_init__(self) -> None:
         check_choice("decimal mark", self.decimal or ".", ".,")
         if self.delimiter in ("\\t", "tab"):
-            vars(self).update(delimiter="\t")
+            object.__setattr__(self, "delimiter", "\t")
         if self.delimiter and (len(self.delimiter.encode()) > 1 or self.delimiter in '"\r\n'):
             raise InputError(f"a delimiter is one plain character, not {self.delimiter!r}")
 

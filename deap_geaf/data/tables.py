@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deap_geaf.data.columns.categories import Category, tidy
 from deap_geaf.data.columns.cells import as_text
@@ -34,7 +35,7 @@ class Table:
     name: str
     X: pd.DataFrame
     #: A Series, or a DataFrame if a list of targets was asked for.
-    y: Any
+    y: pd.Series | pd.DataFrame
     schema: Schema
     #: Rows in the file, including those without a target.
     n_rows: int
@@ -69,7 +70,7 @@ class Roles:
     def among(self, columns: Sequence[str]) -> "Roles":
         """The same with exact names, and with a list of targets."""
         drop, keep = ({find_column(n, columns) for n in names} for names in (self.drop, self.keep))
-        groups, order = (name and find_column(name, columns) for name in (self.groups, self.order))
+        groups, order = (find_column(n, columns) if n else None for n in (self.groups, self.order))
         taken = drop | {groups, order}
         last = [name for name in columns if name not in taken][-1:] or columns[-1:]
         asked = [self.target] if isinstance(self.target, str) else self.target or last
@@ -143,7 +144,7 @@ def as_table(
     if not inputs:
         raise InputError(f"no input column is left: {'; '.join(notes)}; see --keep and --delimiter")
 
-    def used(part: Any) -> Any:
+    def used(part: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
         return (part if labelled.all() else part[labelled]).reset_index(drop=True)
 
     def typed(column: pd.Series) -> pd.Series:
@@ -185,7 +186,7 @@ def rows_with_a_target(y: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
 
 def _inputs(
     sheet: Sheet, roles: Roles, usual: Conventions, y: pd.Series, labelled: np.ndarray
-) -> tuple[dict[str, Any], dict[str, ColumnType], list[str]]:
+) -> tuple[dict[str, ArrayLike], dict[str, ColumnType], list[str]]:
     """The cells and the type of each input, and a note on each column that is none."""
     cells, causes = sheet.cells, dict.fromkeys(roles.drop, "as asked")
     if roles.groups and roles.groups not in roles.keep:
@@ -221,9 +222,8 @@ def _conventions(sheet: Sheet, hints: Hints) -> Conventions:
 
 def _merges(column: pd.Series, kind: Category) -> str | None:
     """A note on the spellings that were taken for another."""
-    levels = {
-        tidy(as_text(cell)): kind.levels[int(kind.read(cell))] for cell in distinct(column)[1]
-    }
+    _, cells = distinct(column)
+    levels = {tidy(as_text(cell)): kind.levels[int(kind.read(cell))] for cell in cells}
     merged = [f"{t!r} as {level!r}" for t, level in sorted(levels.items()) if level not in ("", t)]
-    listed = ", ".join(merged[:5]) + (f" and {len(merged) - 5} more" if merged[5:] else "")
+    listed = ", ".join(merged[:5]) + (f" and {len(merged) - 5} more" if len(merged) > 5 else "")
     return f"in {column.name!r}, read {listed}" if merged else None

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from deap_geaf.data.columns.cells import MISSING, as_text
 
@@ -54,7 +54,7 @@ class Category:
     levels: Sequence[str] = ()
     matching: Literal["exact", "spelling", "caseless"] = "exact"
 
-    def read(self, cell: Any) -> float:
+    def read(self, cell: object) -> float:
         """The index of the cell's level, or -1."""
         text = as_text(cell)
         for key in (text, tidy(text)) if self.matching == "spelling" else (text,):

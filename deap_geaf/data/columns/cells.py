@@ -1,7 +1,6 @@
 """Any cell as text."""
 
 from numbers import Real
-from typing import Any
 
 #: Cells of a file that mean "no value", in lower case.
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"})
@@ -11,7 +10,7 @@ class CellError(ValueError):
     """A cell does not fit its column's type. The message goes on from the cell's text."""
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     """Text as it is, nothing for a missing value, and 3 for 3.0."""
     if isinstance(value, str):
         return value

@@ -10,11 +10,7 @@ import numpy as np
 import pandas as pd
 
 from deap_geaf.data.columns.dates import moments
-from deap_geaf.data.columns.numbers import (
-    SHEET_PERCENT,
-    Number,
-    readings,
-)
+from deap_geaf.data.columns.numbers import SHEET_PERCENT, Number, readings
 
 WHOLE = r"\s*-?[1-9]\d*\s*"
 
@@ -63,7 +59,7 @@ def shown_order(cells: Iterable[str]) -> bool | None:
         if len(found := moments(cell)) == 1:
             return next(iter(found))
         dotted |= bool(found and re.match(r"\s*\d\d?\.", cell))
-    return dotted or None
+    return True if dotted else None
 
 
 def number_format(cells: list[str], usual: Conventions) -> Number:
@@ -82,6 +78,5 @@ def number_format(cells: list[str], usual: Conventions) -> Number:
         if any(source != "cells" or cell.endswith("0") for cell in as_decimals):
             decimal = None
     grouped = source != "default" and any(str(decimal) not in cell for cell in marked)
-    return Number(
-        decimal, grouped, percentages=any("%" in cell or SHEET_PERCENT in cell for cell in cells)
-    )
+    percentages = any("%" in cell or SHEET_PERCENT in cell for cell in cells)
+    return Number(decimal, grouped, percentages=percentages)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
 
 from deap_geaf.data.columns.cells import CellError, as_text
 from deap_geaf.data.columns.numbers import means_no_number
@@ -71,7 +70,7 @@ class Date:
     day_first: bool | None = None
     zoned: bool = False
 
-    def read(self, cell: Any) -> float:
+    def read(self, cell: object) -> float:
         """The cell's seconds since 1970, or NaN."""
         text = as_text(getattr(cell, "start_time", cell))  # a pandas Period
         if means_no_number(text) or text == "NaT":

@@ -1,5 +1,6 @@
 """Which type a column has. This is decided once, at training."""
 
+import math
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,13 +17,7 @@ from deap_geaf.data.columns.cells import as_text
 from deap_geaf.data.columns.conventions import WHOLE, Conventions, number_format, shown_order
 from deap_geaf.data.columns.dates import Date, is_date, moments
 from deap_geaf.data.columns.levels import as_category
-from deap_geaf.data.columns.numbers import (
-    DURATION,
-    TRUTHS,
-    Number,
-    is_number,
-    means_no_number,
-)
+from deap_geaf.data.columns.numbers import DURATION, TRUTHS, Number, is_number, means_no_number
 from deap_geaf.data.columns.reading import (
     distinct,
     is_text,
@@ -85,9 +80,10 @@ def _plain(column: pd.Series, usual: Conventions) -> tuple[ColumnType, np.ndarra
         if values is not None and not np.isnan(values).all():
             unsure = written and _needs_a_look(column, values)
             return None if unsure else (_with_range(Number(usual.decimal), values), values)
-    for zoned in (False, True) if not written or is_date(first) else ():
-        if (values := plain_dates(column, zoned)) is not None and not np.isnan(values).all():
-            return Date(usual.day_first, zoned), values
+    if not written or is_date(first):
+        for zoned in (False, True):
+            if (values := plain_dates(column, zoned)) is not None and not np.isnan(values).all():
+                return Date(usual.day_first, zoned), values
     return None
 
 
@@ -120,7 +116,7 @@ def _number_or_date(column: pd.Series, usual: Conventions) -> Number | Date | No
     present = [i for i, cell in enumerate(cells) if not means_no_number(as_text(cell))]
     if not present:
         return None
-    sample = present[:: -(-len(present) // _SAMPLE_ROWS)]
+    sample = present[:: math.ceil(len(present) / _SAMPLE_ROWS)]
     texts = [as_text(getattr(cells[i], "start_time", cells[i])).strip() for i in sample]
     shares = counts[sample] / counts[sample].sum()
     durations = hasattr(cells[sample[0]], "total_seconds") or all(map(DURATION.fullmatch, texts))

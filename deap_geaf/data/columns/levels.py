@@ -9,9 +9,7 @@ import pandas as pd
 
 from deap_geaf.data.columns.categories import Category, spelling, tidy
 from deap_geaf.data.columns.cells import MISSING, as_text
-from deap_geaf.data.columns.reading import (
-    distinct,
-)
+from deap_geaf.data.columns.reading import distinct
 
 _REGIONS = {"AF", "AN", "AS", "EU", "OC", "SA", "APAC", "EMEA", "LATAM"}
 _COUNTRY = re.compile("[A-Z]{2}")

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from deap_geaf.data.columns.cells import MISSING, CellError, as_text
 
@@ -70,7 +69,7 @@ class Number:
     percentages: bool = False
     robust: bool = True
 
-    def read(self, cell: Any) -> float:
+    def read(self, cell: object) -> float:
         """The cell's value, or NaN."""
         text = as_text(cell).strip()
         if hasattr(cell, "total_seconds") and text:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from deap_geaf.data.columns.categories import tidy
 from deap_geaf.data.columns.cells import MISSING, CellError, as_text
@@ -43,7 +44,7 @@ def read_column(column: pd.Series, kind: ColumnType) -> np.ndarray:
     return values[codes]
 
 
-def as_cells(column: pd.Series, kind: ColumnType, values: np.ndarray) -> Any:
+def as_cells(column: pd.Series, kind: ColumnType, values: np.ndarray) -> ArrayLike:
     """What ``read_column`` gave, as floats, timestamps or text. A cell of no level stays itself."""
     if isinstance(kind, Number):
         return values
@@ -83,11 +84,10 @@ def plain_numbers(column: pd.Series, decimal: str | None) -> np.ndarray | None:
     """The finite numbers of a column with no other mark than ``decimal``; else None."""
     if is_text(column):
         text = pa.array(column.array)
-        if decimal != "." and _contains(text, "."):
+        if decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
             return None
-        values = _cast(
-            pc.replace_substring(text, ",", ".") if decimal == "," else text, pa.float64()
-        )
+        dotted = pc.replace_substring(text, ",", ".") if decimal == "," else text
+        values = _cast(dotted, pa.float64())
     elif column.dtype.kind in "biuf" or _holds_only_numbers(column):
         values = column.to_numpy(float, na_value=np.nan)
     else:
@@ -114,10 +114,6 @@ def _arrow(column: pd.Series) -> pa.Array:
 
 def _holds_only_numbers(column: pd.Series) -> bool:
     return column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBER_OBJECTS
-
-
-def _contains(text: pa.Array, mark: str) -> bool:
-    return bool(pc.any(pc.match_substring(text, mark)).as_py())
 
 
 def _cast(text: pa.Array, to: pa.DataType) -> np.ndarray | None:

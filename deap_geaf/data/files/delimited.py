@@ -36,13 +36,8 @@ def as_utf8(content: bytes) -> bytes:
     return text.removeprefix(codecs.BOM_UTF8)
 
 
-def read_delimited(text: bytes, delimiter: str | None, quotes: bool | None) -> Grid:
-    """Every line but the blank ones. ``quotes`` settles whether quotation marks enclose cells."""
-    return split_delimited(text, *find_dialect(text, delimiter), quotes)
-
-
 def split_delimited(text: bytes, delimiter: str, quote: str, quotes: bool | None) -> Grid:
-    """``read_delimited`` in a known dialect."""
+    """Every line but the blank ones. ``quotes`` settles whether quotation marks enclose cells."""
     text = re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text  # so that \n counts lines
     if delimiter == " ":  # aligned columns; a "#" stays one cell with the word after it
         lines = (b" ".join(line.split()) for line in text.splitlines())
@@ -78,16 +73,16 @@ def find_dialect(text: bytes, delimiter: str | None) -> tuple[str, str]:
         return delimiter, quote
     if not found:
         raise InputError("cannot tell what separates the columns; pass --delimiter")
-    return _overlooked(unpadded, found.delimiter or "\t") or found.delimiter or "\t", quote
+    return _true_delimiter(unpadded, found.delimiter or "\t"), quote
 
 
-def _overlooked(sample: str, found: str) -> str | None:
-    """The true delimiter, where CleverCSV took the commas or spaces of dates and numbers for it."""
+def _true_delimiter(sample: str, found: str) -> str:
+    """The one found, unless CleverCSV took the commas or spaces of dates and numbers for it."""
     lines = re.sub('".*?"', "", sample).splitlines()
     usual = lines[len(lines) // 2].count(found)
     rows = [line for line in lines if line.count(found) == usual]
     signs = {"\t": "\t", ";": ";", " ": r",\d+ -?\d"} if found in (",", " ") else {}
-    return next((d for d, sign in signs.items() if all(re.search(sign, row) for row in rows)), None)
+    return next((d for d, sign in signs.items() if all(re.search(sign, r) for r in rows)), found)
 
 
 def _split(lines: Iterable[str], delimiter: str, quote: str | None) -> list[list[str]]:

@@ -19,7 +19,7 @@ import pyarrow
 
 from deap_geaf.data.columns.cells import as_text
 from deap_geaf.data.columns.numbers import SHEET_PERCENT, is_ambiguous
-from deap_geaf.data.files.delimited import as_utf8, read_delimited, split_delimited
+from deap_geaf.data.files.delimited import as_utf8, find_dialect, split_delimited
 from deap_geaf.data.files.grid import Grid, Sheet, as_arrow, column_names
 from deap_geaf.errors import InputError
 
@@ -42,7 +42,8 @@ def read_file(path: Path, delimiter: str | None, quotes: bool | None) -> Grid | 
         raise InputError(f"{suffix} files are not supported; save it as .xlsx or .csv")
     if suffix in _READERS:
         return _READERS[suffix](content)
-    return read_delimited(as_utf8(content), delimiter, quotes)
+    text = as_utf8(content)
+    return split_delimited(text, *find_dialect(text, delimiter), quotes)
 
 
 def _unzip(content: bytes) -> bytes:
@@ -115,7 +116,7 @@ def _read_arff(content: bytes) -> Sheet:
 
 
 def _as_csv(found: re.Match[str]) -> str:
-    text = found["text"] and re.sub(r"\\(.)", r"\1", found["text"]).replace('"', '""')
+    text = re.sub(r"\\(.)", r"\1", found["text"] or "").replace('"', '""')
     return f'"{text}"' if found["quote"] else ""
 
 

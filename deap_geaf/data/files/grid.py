@@ -77,7 +77,7 @@ class Grid(NamedTuple):
                 )
         outside = self.lines[(self.lines < first) | (self.lines > last)]
         notes = account("line(s) that are no part of the table", [*outside, *self.ragged])
-        rows = slice(*np.searchsorted(self.lines, [first + bool(header), last + 1]))
+        rows = slice(*np.searchsorted(self.lines, [first + 1 if header else first, last + 1]))
         body = self._replace(cells=self.cells[rows], lines=self.lines[rows])
         if header and not all(name[:1].isdigit() for name in header if name):
             repeats = body.equal_to(header)  # as in files that were joined end to end

@@ -26,11 +26,9 @@ def find_table(grid: Grid, header: bool | None) -> Sheet:
     lines = [*dropwhile(lambda line: is_title(top[line]), top)] or [*top]
     rows = [top[line] for line in lines]
     # The last comment may be the header, as NumPy writes it.
-    while (
-        rows[2:]
-        and is_comment(rows[0])
-        and (is_comment(rows[1]) or _has_header(rows[1:], lines[1]))
-    ):
+    while len(rows) > 2 and is_comment(rows[0]):
+        if not is_comment(rows[1]) and not _has_header(rows[1:], lines[1]):
+            break
         del rows[0], lines[0]
     first = lines[0]
     header = _has_header(rows, first) if header is None else header
@@ -75,8 +73,10 @@ def _has_header(rows: list[list[str]], line: int) -> bool:
         if 2 * sum(map(_is_value, below)) > len(below):
             above_values.append((top, below))
         elif 2 * len(set(below)) <= len(below) and not means_no_number(top):
-            known = top.lower() in {cell.lower() for cell in below}
-            usual, odd = usual + known, odd + (not known)
+            if top.lower() in {cell.lower() for cell in below}:
+                usual += 1
+            else:
+                odd += 1
     values = [(top, below) for top, below in above_values if _is_value(top)]
     words = sum(not _is_value(top) and not means_no_number(top) for top, _ in above_values)
     if words > len(values) or (not values and not usual and (odd or not above_values)):
@@ -95,7 +95,7 @@ def _are_names(columns: list[tuple[str, list[str]]], beside_a_word: bool) -> boo
     """Whether numbers are names: pandas's 0, 1, 2, or years or wavelengths, in even steps."""
     tops = [top for top, _ in columns]
     counting = [str(n) for n in range(len(tops))]
-    if tops[1:] and tops in (counting, [*counting[:-1], "0"]):
+    if len(tops) > 1 and tops in (counting, [*counting[:-1], "0"]):
         fractions = all(not cell.isdecimal() for _, below in columns[:2] for cell in below)
         return fractions or (tops == counting and len(tops) > 2)
     steps = np.diff([min(readings(top).values(), default=np.nan) for top in tops])
