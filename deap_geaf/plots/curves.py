@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from textwrap import fill
-from typing import Any
 
 import numpy as np
+from deap.tools import Logbook
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -31,7 +31,7 @@ def plot_activations(activations: Sequence[Activation], names: Sequence[str] = (
     return figure
 
 
-def plot_fitness(logbook: Any, label: str = "fitness") -> Figure:
+def plot_fitness(logbook: Logbook, label: str = "fitness") -> Figure:
     """The best and the mean fitness of each generation of one of our algorithms."""
     figure, (axes,) = panels(1, (6.4, 3.6))
     gen, marker = logbook.select("gen"), "." if len(logbook) < 40 else None
