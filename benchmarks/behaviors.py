@@ -14,8 +14,8 @@ import numpy as np
 from common import print_machine, print_table
 
 from deap_geaf.behaviors import PRESETS, Settings, boolean_tasks
+from deap_geaf.papers.neuromodulation.suites import TEN
 from deap_geaf.studies import Study, statistics
-from deap_geaf.studies.neuromodulation.suites import TEN
 from deap_geaf.studies.trials import Evolve
 
 SUBSTRATE, DIRECT, PAPER = Settings(), Settings(encoding="direct"), PRESETS["paper"]

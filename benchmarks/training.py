@@ -8,8 +8,9 @@ import time
 import numpy as np
 from common import ROOT, best_seconds, one_core, print_machine, print_table
 
-from deap_geaf.activations.native.trainer import train
-from deap_geaf.activations.network import Network, Problem, Replicates
+from deap_geaf.activations.problem import Problem, Replicates
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.trainers.native.trainer import train
 from deap_geaf.expressions import parse
 
 ACTIVATION = "max(x, 0.1) - sin(x)"

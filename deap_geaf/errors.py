@@ -13,14 +13,14 @@ class MissingExtra(ImportError):
     """An optional dependency is not installed. The message says how to get it."""
 
 
-def check_range(name: str, value: float, low: float, high: float = float("inf")) -> None:
-    """Refuse a number outside ``low..high``, or NaN."""
-    if not low <= value <= high:
+def check_range(name: str, value: float | None, low: float, high: float = float("inf")) -> None:
+    """Refuse a number outside ``low..high``, or NaN, or None."""
+    if value is None or not low <= value <= high:
         expected = f"at least {low}" if high == float("inf") else f"between {low} and {high}"
         raise InputError(f"{name} must be {expected}, not {value}")
 
 
-def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of ``choices``."""
     if value not in choices:
         raise InputError(f"unknown {name} {value!r}; choose from {', '.join(map(str, choices))}")

@@ -7,11 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+from deap_geaf.compiling import CLOCKS
 
 _PACKAGE = Path(__file__).parent
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _LEAN: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True}
+
+_TIMER = event.TimingListener()
+event.register("numba:compiler_lock", _TIMER)
+CLOCKS.append(lambda: _TIMER.duration if _TIMER.done else 0.0)
 
 
 def helper(function: Callable[..., Any]) -> Any:

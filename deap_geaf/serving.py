@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deap_geaf.loading import load
+from deap_geaf.searching import TableModel
 from deap_geaf.storage import StrPath
 from deap_geaf.tracking import MLflowLogger
 
@@ -16,16 +17,16 @@ _TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 
 def log_model(logger: MLflowLogger, path: StrPath) -> None:
     """Log a saved model as the run's MLflow model, ``runs:/RUN_ID/model``, with a signature."""
-    model = load(path)
-    owners = getattr(model, "tasks", [model])
-    names = owners[0].preprocessor and owners[0].preprocessor.names
+    heads = load(path).heads
+    names = heads[0].preprocessor and heads[0].preprocessor.names
     # The model reads each cell by its own stored type, so MLflow must pass it on as it is: its
     # "double" refuses an int64, and its "string" a category. A required column may have no gaps.
     inputs = [{"type": "any", "name": name, "required": False} for name in names or ()]
     outputs = [
-        {"type": _TYPES.get(np.array(owner.target.classes).dtype.kind, "string")}
-        | ({} if owner is model else {"name": owner.name})
-        for owner in owners
+        {"type": _TYPES.get(np.array(head.target.classes).dtype.kind, "string")}
+        | ({} if head.task is None else {"name": column})
+        for head in heads
+        for column in head.columns
     ]
     # Without names, MLflow would either insist on one dtype or quietly drop extra columns.
     signature = {"inputs": json.dumps(inputs)} if inputs else {}
@@ -33,7 +34,7 @@ def log_model(logger: MLflowLogger, path: StrPath) -> None:
 
 
 class _Served:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: TableModel) -> None:
         self._model = model
 
     def predict(self, X: Any, params: Mapping[str, Any] | None = None) -> Any:
@@ -41,9 +42,12 @@ class _Served:
         model = self._model
         if isinstance(X, pd.DataFrame) and len(X) == 1 and isinstance(X.iloc[0, 0], list):
             X = pd.DataFrame(X.iloc[0].to_dict())  # MLflow takes columns of text for one row
-        if not hasattr(model, "tasks"):
-            return model.predict(X)
-        return pd.DataFrame({task.name: model.predict(X, task.name) for task in model.tasks})
+        columns: dict[str, np.ndarray] = {}
+        for head in model.heads:
+            if head.task is None:
+                return model.predict(X)
+            columns |= head.by_column(model.predict(X, head.task))
+        return pd.DataFrame(columns)
 
 
 def _load_pyfunc(path: str) -> _Served:

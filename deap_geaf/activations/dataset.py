@@ -1,19 +1,59 @@
 """Training rows, prepared for a search."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from deap_geaf.activations.network import Loss, Problem
+from deap_geaf.activations.model import Model
+from deap_geaf.activations.outputs import decode_outputs
+from deap_geaf.activations.problem import Loss, Problem
 from deap_geaf.activations.settings import Settings
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.trainers.native.trainer import Member
+from deap_geaf.algorithms.content import digest
+from deap_geaf.algorithms.identity import Facts
 from deap_geaf.data import Split, choose_split
 from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.preprocessing import Preprocessor
-from deap_geaf.data.targets import Target, Task
-from deap_geaf.errors import InputError
+from deap_geaf.data.splitters import folds_of
+from deap_geaf.data.targets import Target, Task, as_vector
+from deap_geaf.data.weights import checked_weights, weigh_rows
+from deap_geaf.errors import InputError, check_choice
 
 MIN_ROWS = 4
+
+
+class Data(Protocol):
+    """What an ``Evaluator`` needs of the training rows."""
+
+    @property
+    def problem(self) -> Any:
+        """What the trainer is given."""
+
+    @property
+    def split(self) -> Split:
+        """How to part the rows."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The inputs and outputs of a network for these rows."""
+
+    def __len__(self) -> int: ...
+
+    def under(self, settings: Settings | None) -> tuple[Self, Settings]:
+        """The rows as a search with these settings needs them, and the settings that hold."""
+
+    def sizes(self, network: Network) -> dict[str, int]:
+        """Measures of a network for these rows, which may be objectives."""
+
+    def model(self, network: Network, members: Sequence[Any]) -> Any:
+        """The model of some trained replicates."""
+
+    def identify(self) -> Facts:
+        """What a checkpoint must find unchanged."""
 
 
 class Dataset:
@@ -22,12 +62,17 @@ class Dataset:
     Args:
         X: An array or a DataFrame; text, dates and missing values are allowed.
         y: Labels or values.
-        settings: Decides whether inputs are scaled and the output is evolved.
+        settings: Decides whether inputs are scaled; by default the ``Evaluator``'s do.
         task: ``classification`` or ``regression``; by default guessed from ``y``.
         positive: Of two classes, the one that F1 is about.
         class_weight: ``"balanced"``, or a weight for each label.
+        sample_weight: A weight for each row, in training and in the score. Rows of 0 are left out.
+        loss: What a regression minimises: the ``squared`` or the ``absolute`` error.
+        log_target: A regression learns the logarithm of its values, which must not be negative.
         types: The ``types`` of the ``Table`` that the rows come from; by default inferred.
-        split: How the search parts the rows; by default ``choose_split(X, y)``.
+        split: How the search parts the rows; by default ``choose_split(X, y, groups=groups)``.
+        groups: A label for each row. No group both trains and is held out.
+        cv: The search's folds instead, as in scikit-learn: a count, a splitter, or pairs of rows.
     """
 
     def __init__(
@@ -37,32 +82,42 @@ class Dataset:
         settings: Settings | None = None,
         *,
         task: Task | None = None,
-        positive: Any = None,
+        positive: object = None,
         class_weight: Mapping[Any, float] | str | None = None,
+        sample_weight: ArrayLike | None = None,
+        loss: Literal["squared", "absolute"] = "squared",
+        log_target: bool = False,
         types: Mapping[str, ColumnType] | None = None,
         split: Split | None = None,
+        groups: ArrayLike | None = None,
+        cv: object = None,
     ) -> None:
-        settings = settings or Settings()
         if len(y) < MIN_ROWS:
             raise InputError(f"a search needs {MIN_ROWS} training rows, but n_samples={len(y)}")
-        self.target = Target.fit(y, task, positive)
-        self.preprocessor = Preprocessor.fit(X, scale=settings.scale_inputs, types=types)
-        self.split = split or choose_split(X, y)
+        if split and (groups is not None or cv is not None):
+            raise InputError("give either a split, or groups and cv")
+        y, weights = as_vector(y), checked_weights(sample_weight, len(y))
+        kept = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        self.target = _target(y[kept], task, positive, loss, log_target)
+        if len(kept) < MIN_ROWS:
+            raise InputError(f"a search needs {MIN_ROWS} rows of nonzero weight, not {len(kept)}")
+        self.X, self.y = X if len(kept) == len(y) else take_rows(X, kept), y[kept]
+        self.sample_weight = None if weights is None else weights[kept]
         #: One-hot classes or standardised values: what predictions are compared with.
-        self.truth = self.target.encode(y)
+        self.truth = self.target.encode(self.y)
         #: The class of each row, or None for a regression.
         self.labels = self.truth.argmax(axis=1) if self.target.classes else None
-
-        loss = Loss.for_classes(len(self.target.classes))
-        if loss != Loss.LOGISTIC and (settings.evolve_output or settings.protocol == "paper"):
-            kind = f"{len(self.target.classes)} classes" if self.target.classes else "numbers"
-            raise InputError(f"the paper's protocol and output need two classes, not {kind}")
-        self.problem = Problem(
-            self.preprocessor.transform(X),
-            self.truth[:, 1:] if loss == Loss.LOGISTIC else self.truth,
-            loss,
-            None if class_weight is None else self._row_weights(class_weight),
+        self._loss = (
+            Loss.ABSOLUTE if loss == "absolute" else Loss.for_classes(len(self.target.classes))
         )
+        self._weights = weigh_rows(self.target, self.y, class_weight, self.sample_weight)
+        self._settings, self._types = settings, types
+        self._prepare((settings or Settings()).scale_inputs)
+        #: The user's own folds, if any.
+        self.folds = (
+            None if cv is None else folds_of(cv, X, y, groups, kept, self.labels is not None)
+        )
+        self.split = (split or choose_split(X, y, groups=None if self.folds else groups)).take(kept)
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -72,10 +127,64 @@ class Dataset:
         """The inputs and outputs of a network for these rows."""
         return self.problem.inputs.shape[1], self.problem.targets.shape[1]
 
-    def _row_weights(self, class_weight: Mapping[Any, float] | str) -> np.ndarray:
-        from sklearn.utils.class_weight import compute_sample_weight
+    def under(self, settings: Settings | None) -> tuple[Self, Settings]:
+        settings = settings or self._settings or Settings()
+        if settings.evolve_output:
+            self.check_binary("an evolved output")
+        if settings.scale_inputs == self._scaled:
+            return self, settings
+        if self._settings:
+            raise InputError("the Dataset's settings and the Evaluator's differ in scale_inputs")
+        data = copy(self)
+        data._prepare(settings.scale_inputs)
+        return data, settings
 
-        weights = compute_sample_weight(class_weight, np.array(self.target.classes)[self.labels])
-        if weights.min() < 0 or not 0 < weights.mean() < np.inf:
-            raise InputError("class weights must be finite, not negative, and not all zero")
-        return weights / weights.mean()
+    def check_binary(self, what: str) -> None:
+        if (count := len(self.target.classes)) != 2:
+            raise InputError(
+                f"{what} needs two classes, not {f'{count} classes' if count else 'numbers'}"
+            )
+
+    def sizes(self, network: Network) -> dict[str, int]:
+        shape = self.shape
+        return {"parameters": network.parameters(*shape), "operations": network.operations(*shape)}
+
+    def decoded(self, network: Network, outputs: ArrayLike) -> np.ndarray:
+        """A network's last layer as probabilities or standardised values."""
+        return decode_outputs(np, np.asarray(outputs, float), network.loss(self._loss).name)
+
+    def model(self, network: Network, members: Sequence[Member]) -> Model:
+        return Model(network, list(members), self.preprocessor, self.target)
+
+    def identify(self) -> Facts:
+        problem = self.problem
+        return {
+            "data": digest([problem.inputs, problem.targets, problem.row_weights]),
+            "positive class": self.target.positive,
+            "loss": problem.loss.name,
+        }
+
+    def _prepare(self, scaled: bool) -> None:
+        self._scaled = scaled
+        self.preprocessor = Preprocessor.fit(self.X, scale=scaled, types=self._types)
+        targets = self.truth[:, 1:] if self._loss == Loss.LOGISTIC else self.truth
+        self.problem = Problem(
+            self.preprocessor.transform(self.X), targets, self._loss, self._weights
+        )
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    """Some rows of a DataFrame, an array or a list."""
+    from sklearn.utils import _safe_indexing  # public, despite its name
+
+    return _safe_indexing(X, rows)
+
+
+def _target(y: np.ndarray, task: Task | None, positive: object, loss: str, log: bool) -> Target:
+    check_choice("loss", loss, ("squared", "absolute"))
+    target = Target.fit(y, task, positive)
+    if target.classes and (log or loss == "absolute"):
+        raise InputError("the absolute error and a log target are for a regression")
+    if log:
+        target = target.logarithmic(y)
+    return target.around_median(y) if loss == "absolute" else target

@@ -2,54 +2,60 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.evaluator import Evaluator
-from deap_geaf.activations.search import search
 from deap_geaf.activations.settings import PRESETS, Settings
+from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.algorithms.loop import Callback
 from deap_geaf.data.targets import as_vector
 from deap_geaf.errors import check_choice, check_range
+from deap_geaf.expressions.defining import adopt
+from deap_geaf.expressions.definitions import DEFINED
+from deap_geaf.searching import Measure, search
+from deap_geaf.seeding import seeded_apart
 from deap_geaf.storage import StrPath
 
+_OVERRIDES = ("activations", "max_parameters", "against", "population", "generations")
 
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class _Estimator(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        activations: str | Sequence[str] | None = None,
-        settings: Settings | str = "default",
-        hidden_layers: int | None = None,
-        max_parameters: int | None = None,
-        against: str | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        time_limit: float | None = None,
-        callbacks: Sequence[Callback] | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.activations = activations
-        self.settings = settings
-        self.hidden_layers = hidden_layers
-        self.max_parameters = max_parameters
-        self.against = against
-        self.population = population
-        self.generations = generations
-        self.time_limit = time_limit
-        self.callbacks = callbacks
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    activations: str | Sequence[str] | None = None
+    settings: Settings | str = "default"
+    hidden_layers: int | None = None
+    max_parameters: int | None = None
+    against: str | None = None
+    population: int | None = None
+    generations: int | None = None
+    scoring: Scoring | None = None
+    cv: object = None
+    objectives: Mapping[Measure, float] | None = None
+    time_limit: float | None = None
+    callbacks: Sequence[Callback] | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = -1
 
-    def __sklearn_tags__(self) -> Any:
+    def __getstate__(self) -> dict[str, Any]:
+        """scikit-learn's workers get an unfitted copy, whose grammar may use ``define``'s names."""
+        definitions = () if hasattr(self, "model_") else DEFINED.entries
+        return super().__getstate__() | {"definitions": definitions}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        adopt(state.pop("definitions"))
+        super().__setstate__(state)
+
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
@@ -59,23 +65,34 @@ class _Estimator(BaseEstimator):
         check_is_fitted(self)
         self.model_.save(path)
 
-    def _fit(self, X: Any, y: Any, **task: Any) -> Self:
+    def _fit(self, X: Any, y: np.ndarray, **rows: Any) -> Dataset:
         started = time.perf_counter()
         check_range("time_limit", self.time_limit or 0, 0)
         X, settings = self._checked(X, reset=True), self._settings()
         check_consistent_length(X, y)
-        data = Dataset(X, y, settings, **task)
-        evaluator = Evaluator(data, settings, self._seed(), self.n_jobs or 1)
+        data = Dataset(X, y, settings, cv=self.cv, **rows)
+        evaluator = Evaluator(
+            data,
+            settings,
+            self._seed(),
+            self.n_jobs or 1,
+            scoring=self.scoring,
+            objectives=self.objectives,
+        )
         left = self.time_limit and max(self.time_limit - (time.perf_counter() - started), 0)
-        result = search(evaluator, time_limit=left, callbacks=self.callbacks or ())
-        self.model_, self.front_, self.logbook_ = result.model, result.front, result.logbook
+        result = search(
+            evaluator, time_limit=left, callbacks=self.callbacks or (), seeding=seeded_apart
+        )
+        self.model_, self.front_, self.logbook_ = result.model, list(result.front), result.logbook
         self.activations_, self.n_parameters_ = result.model.activations, result.model.parameters
         self.best_fitness_ = result.best_fitness
-        return self
+        return data
+
+    def _model(self) -> Any:
+        check_is_fitted(self)
+        return replace(self.model_, jobs=self.n_jobs or 1)
 
     def _checked(self, X: Any, *, reset: bool = False) -> Any:
-        if not reset:
-            check_is_fitted(self)
         if not hasattr(X, "columns"):  # a DataFrame keeps its columns' types
             X = np.array(X, object) if isinstance(X, list) else X
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
@@ -88,8 +105,8 @@ class _Estimator(BaseEstimator):
             settings = PRESETS[settings]
         if self.hidden_layers is not None:
             settings = settings.with_hidden_layers(self.hidden_layers)
-        names = ("activations", "max_parameters", "against", "population", "generations")
-        return settings.changed(**{name: getattr(self, name) for name in names})
+        own = {name: getattr(self, name) for name in _OVERRIDES}
+        return settings.changed(**{name: value for name, value in own.items() if value is not None})
 
     def _seed(self) -> int:
         if self.random_state is None:  # fresh entropy, so that NumPy's global state is left alone
@@ -100,6 +117,7 @@ class _Estimator(BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class GEAFClassifier(ClassifierMixin, _Estimator):
     """A small network, or an ensemble of its replicates, with evolved activations and settings.
 
@@ -107,72 +125,60 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
 
     Args:
         activations: Fix the activations, such as ``"relu"``; all else is still searched.
-        settings: ``"default"``, ``"paper"`` or a ``Settings``. The next five override it.
+        settings: ``"default"``, ``"paper"`` or a ``Settings``. The others override it.
         hidden_layers: Use the paper's network, with this many hidden layers.
         max_parameters: A bound on the fitted model, ensemble included.
         against: ``"parameters"`` or ``"operations"``: also find the front of score against that.
         population: Offspring in a generation.
         generations: The last generation.
+        scoring: A scikit-learn scorer or its name, by which networks are selected.
+        cv: Their folds: a count, a scikit-learn splitter, or pairs of rows.
+        objectives: What to maximise and minimise; see ``activations.Evaluator``.
         time_limit: Seconds for ``fit``. It only chooses the last generation.
         class_weight: ``"balanced"``, or a weight for each label.
         callbacks: Called after each generation, such as an open ``MLflowLogger``.
         random_state: Decides the whole fit.
-        n_jobs: Threads; -1 for all cores. The result does not depend on it.
+        n_jobs: Threads for ``fit`` and ``predict``; -1 for all cores. No result depends on it.
 
     Attributes:
         model_: The fitted ``Model``, which can be saved and exported.
         activations_: Each layer's function, as text.
         n_parameters_: The model's size.
-        front_: With ``against``, ``(score, size, model)`` from the smallest to the best.
+        front_: With ``against``, ``(score, size, model)`` from the smallest to the best; with
+            several ``objectives``, each one's value and the model.
         logbook_: The search's history.
-        best_fitness_: The best score of the search, which overstates the model's.
+        best_fitness_: The best score of the search, in the metric of ``scoring``. It overstates
+            the model's.
         classes_: The labels.
     """
 
-    def __init__(
-        self,
-        *,
-        activations: str | Sequence[str] | None = None,
-        settings: Settings | str = "default",
-        hidden_layers: int | None = None,
-        max_parameters: int | None = None,
-        against: str | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        time_limit: float | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        callbacks: Sequence[Callback] | None = None,
-        random_state: Any = None,
-        n_jobs: int | None = -1,
-    ) -> None:
-        # scikit-learn reads the parameters from this signature, so it repeats the base's.
-        super().__init__(
-            activations=activations,
-            settings=settings,
-            hidden_layers=hidden_layers,
-            max_parameters=max_parameters,
-            against=against,
-            population=population,
-            generations=generations,
-            time_limit=time_limit,
-            callbacks=callbacks,
-            random_state=random_state,
-            n_jobs=n_jobs,
-        )
-        self.class_weight = class_weight
+    class_weight: Mapping[Any, float] | str | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Search on these rows, and train the winner on all of them."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Search on these rows, and train the winner on all of them.
+
+        Args:
+            X: The inputs.
+            y: The labels.
+            sample_weight: A weight for each row, in training and in the score.
+            groups: A label for each row. No group both trains and is held out.
+        """
         y = as_vector(column_or_1d(y, warn=True))
         check_classification_targets(y)
-        self._fit(X, y, task="classification", class_weight=self.class_weight)
-        self.classes_ = np.unique(y)
+        weights = {"class_weight": self.class_weight, "sample_weight": sample_weight}
+        data = self._fit(X, y, task="classification", groups=groups, **weights)
+        self.classes_ = np.unique(data.y)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A probability for each of ``classes_``."""
-        X = self._checked(X)
-        return self.model_.predict_proba(X)
+        return self._model().predict_proba(self._checked(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest label of each row."""
@@ -180,14 +186,33 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
         return self.classes_[likeliest]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class GEAFRegressor(RegressorMixin, _Estimator):
-    """``GEAFClassifier``'s search for a numeric target, with its arguments but ``class_weight``."""
+    """``GEAFClassifier``'s search for a numeric target, with its arguments but ``class_weight``.
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Search on these rows, and train the winner on all of them."""
-        return self._fit(X, column_or_1d(y, warn=True), task="regression")
+    Args:
+        loss: The error that training minimises: ``"squared"`` aims at the mean, and
+            ``"absolute"`` at the median, which a few extreme values do not move.
+        log_target: Learn the logarithm of the target, so that errors count in proportion.
+    """
+
+    loss: Literal["squared", "absolute"] = "squared"
+    log_target: bool = False
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """As ``GEAFClassifier.fit``, with a value for each row."""
+        learned = {"task": "regression", "loss": self.loss, "log_target": self.log_target}
+        self._fit(
+            X, column_or_1d(y, warn=True), sample_weight=sample_weight, groups=groups, **learned
+        )
+        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """A value for each row."""
-        X = self._checked(X)
-        return self.model_.predict(X)
+        return self._model().predict(self._checked(X))

@@ -1,99 +1,151 @@
-"""The fitness of an individual: train its network, and score it on rows it has not seen."""
+"""The fitness of an individual: a space, a trainer, a validation and objectives, put together."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
+from deap import base
 
-from deap_geaf.activations.dataset import Dataset
-from deap_geaf.activations.genome import Genome
-from deap_geaf.activations.network import Network
-from deap_geaf.activations.protocols import CrossValidation, PaperProtocol
+from deap_geaf.activations.dataset import Data
+from deap_geaf.activations.delivery import Finalists, Fittest
 from deap_geaf.activations.settings import Settings
+from deap_geaf.activations.space import Genome, Network, Space
+from deap_geaf.activations.toolbox import make_toolbox
+from deap_geaf.activations.trainers import Trainer
+from deap_geaf.activations.trainers.native.trainer import train
+from deap_geaf.activations.validation import Assessment, Validation
+from deap_geaf.activations.validation.cross_validation import CrossValidation
+from deap_geaf.activations.validation.metrics import Scoring
+from deap_geaf.activations.validation.paper import PaperSplit
 from deap_geaf.algorithms import CachedEvaluator, Scored
 from deap_geaf.algorithms.content import digest
-from deap_geaf.algorithms.identity import Facts, facts_of_settings
+from deap_geaf.algorithms.identity import Facts, facts_of_settings, name_of
+from deap_geaf.algorithms.stopping import StoppingRule
+from deap_geaf.errors import InputError
+from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
-_FIRST_RUNG_EFFORT = 0.25
+_VALIDATIONS: Mapping[str, Callable[..., Validation]] = {
+    "folds": CrossValidation,
+    "paper": PaperSplit,
+}
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class Scorer:
     """All that a worker needs to score a network."""
 
-    protocol: CrossValidation | PaperProtocol
-    genome: Genome
+    data: Data
+    settings: Settings
+    validation: Validation
+    objectives: Objectives
 
     def __call__(self, network: Network) -> Scored:
-        score, steps, _ = self.protocol.assess(network, self.genome.members(network))
-        shape, against = self.protocol.data.shape, self.genome.settings.against
-        size = (getattr(network, against)(*shape),) if against else ()
-        return Scored((score, *size), {"training_steps": steps, "work": self.work(network)})
+        return self.fitness(network, self.assess(network))
+
+    def assess(self, network: Network) -> Assessment:
+        return self.validation.assess(network, self.members(network))
+
+    def fitness(self, network: Network, assessment: Assessment) -> Scored:
+        counts = {"training_steps": assessment.steps, "work": self.work(network)}
+        details = {"score": assessment.score, **self.data.sizes(network)}
+        return self.objectives(network, details, counts)
+
+    def members(self, network: Network) -> int:
+        """How many replicates of a network the delivered model holds."""
+        if len(self.objectives) > 1:
+            return 1  # a front is one of single networks
+        if limit := self.settings.max_parameters:
+            return min(self.settings.ensemble, limit // network.parameters(*self.data.shape))
+        return self.settings.ensemble
 
     def work(self, network: Network) -> int:
-        return network.work(*self.protocol.data.shape, self.protocol.replicates.train_rows.size)
+        return network.work(*self.data.shape, self.validation.replicates.train_rows.size)
 
 
-class _Rung(CachedEvaluator):
-    def __init__(self, scorer: _Scorer, weights: tuple[float, ...], jobs: int | None) -> None:
-        super().__init__(scorer.genome.decode, scorer, weights, jobs=jobs)
-        self._work = scorer.work
+class _Cached(CachedEvaluator):
+    score: Scorer
 
     def cost(self, phenotype: Network) -> float:
-        return self._work(phenotype)
+        return self.score.work(phenotype)
 
 
-class Evaluator(_Rung):
+class Evaluator(_Cached):
     """A DEAP ``evaluate`` for codons. It trains each distinct network once, on all cores.
 
-    A fitness depends on the network, the data and the seed alone.
+    A fitness depends on the network, the data and the seed alone. Its details are the ``score``,
+    and one network's ``parameters`` and inference ``operations``.
 
     Args:
-        data: The training rows.
-        settings: The genome, the training and the protocol.
+        data: The training rows, as a ``Dataset``.
+        settings: The genome, the training and the protocol; by default the dataset's.
         seed: Decides the folds and each replicate's weights and batches.
         jobs: Threads; None for all cores.
+        scoring: A scikit-learn scorer or its name, in place of our skill score.
+        objectives: A weight for each name of a detail, or function of the network and its
+            details. By default the score alone, or with ``settings.against``.
+        trainer: A ``Trainer``; by default the native one.
+        validation: Makes a ``Validation`` of data, trainer and seed, in place of the protocol's.
+        space: Makes a ``Space`` of the arguments of ``Genome``.
     """
 
     def __init__(
         self,
-        data: Dataset,
+        data: Data,
         settings: Settings | None = None,
         seed: int = 0,
         jobs: int | None = None,
+        *,
+        scoring: Scoring | None = None,
+        objectives: Mapping[Measure, float] | None = None,
+        trainer: Trainer = train,
+        validation: Callable[[Any, Trainer, int], Validation] | None = None,
+        space: Callable[[Settings, tuple[int, int], int], Space] = Genome,
     ) -> None:
-        settings = settings or Settings()
-        self.data, self.seed = data, seed
-        kind = PaperProtocol if settings.protocol == "paper" else CrossValidation
-        self.protocol: CrossValidation | PaperProtocol = kind(data, self.rng("search"))
-        self.genome = Genome(settings, data.shape, self.protocol.replicates.train_rows.size)
-        weights = (1.0, -1.0) if settings.against else (1.0,)
-        super().__init__(_Scorer(self.protocol, self.genome), weights, jobs)
+        data, settings = data.under(settings)
+        if (objectives is not None and settings.against) or (scoring is not None and validation):
+            raise InputError("give objectives or against, and scoring or a validation; not both")
+        self.data, self.settings, self.seed, self.trainer = data, settings, seed, trainer
+        self._scoring = scoring
+        validation = validation or partial(_VALIDATIONS[settings.protocol], scoring=scoring)
+        self.protocol = validation(data, trainer, seed)
+        self.genome: Any = space(settings, data.shape, self.protocol.replicates.train_rows.size)
+        if objectives is None:
+            objectives = {"score": self.protocol.sign}
+            if settings.against:
+                objectives[settings.against] = -1
+        self.objectives = Objectives(objectives, ["score", *data.sizes(Network((), ()))])
+        scorer, weights = (
+            Scorer(data, settings, self.protocol, self.objectives),
+            self.objectives.weights,
+        )
+        super().__init__(self.genome.decode, scorer, weights, jobs=jobs)
         #: Cheaper evaluators, for the rungs of a race.
-        self.rungs: list[CachedEvaluator] = []
-        if kind is CrossValidation:
-            cheap = CrossValidation(data, self.rng("search"), _FIRST_RUNG_EFFORT)
-            self.rungs.append(_Rung(_Scorer(cheap, self.genome), weights, jobs))
+        self.rungs = [
+            _Cached(self.decode, replace(scorer, validation=cheap), weights, jobs=jobs)
+            for cheap in self.protocol.rungs()
+        ]
 
-    def rng(self, purpose: str) -> np.random.Generator:
-        """A random stream of its own for each stage of a search."""
-        return np.random.default_rng([self.seed, *purpose.encode()])
+    def toolbox(self) -> base.Toolbox:
+        return make_toolbox(self)
 
-    @property
-    def totals(self) -> Counter[str]:
-        """The counts of all rungs together."""
-        return sum((rung.counts for rung in self.rungs), self.counts.copy())
+    def delivery(self) -> Delivery[Any]:
+        return Front(Finalists(self), Fittest(self)) if len(self.weights) > 1 else Finalists(self)
+
+    def stopping_rules(self) -> Sequence[StoppingRule]:
+        return ()
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""
-        problem, rows = self.data.problem, self.protocol.replicates.train_rows
+        scoring = self._scoring
         return {
-            "data": digest([problem.inputs, problem.targets, problem.row_weights]),
-            "positive class": self.data.target.positive,
-            "folds": digest(rows),
+            **self.data.identify(),
+            "folds": digest(self.protocol.replicates.train_rows),
+            "metric": [name_of(scoring) if callable(scoring) else scoring],
+            "objectives' measures": self.objectives.names,
+            "trainer": name_of(self.trainer),
             "evaluator's seed": self.seed,
-            **facts_of_settings(self.genome.settings),
+            **facts_of_settings(vars(self.settings)),
         }
 
     def dump_state(self) -> dict[str, Any]:
@@ -101,5 +153,5 @@ class Evaluator(_Rung):
 
     def load_state(self, state: dict[str, Any]) -> None:
         super().load_state(state)
-        for rung, own in zip(self.rungs, state["rungs"], strict=True):
+        for rung, own in zip(self.rungs, state["rungs"], strict=False):
             rung.load_state(own)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from deap_geaf import ge
-from deap_geaf.activations.genome import Genome
 from deap_geaf.activations.settings import CHOICES
+from deap_geaf.activations.space import Genome
 from deap_geaf.seeding import generator
 
 # Where the search starts: settings that suit many tables. Each takes the nearest choice.
@@ -66,9 +66,8 @@ def mutNetwork(individual: Any, genome: Genome) -> tuple[Any]:
             moved = individual[position] % count + generator().choice((-1, 1))
             individual[position] = min(max(moved, 0), count - 1)
         else:
-            segment = generator().choice(
-                genome.segments[: len(before.expressions) if before else None]
-            )
+            used = genome.segments[: len(before.expressions)] if before else genome.segments
+            segment = generator().choice(used)
             codons, max_codon = individual[segment], genome.settings.max_codon
             (individual[segment],) = ge.mutOneCodon(codons, max_codon, within=genome.grammar)
             if generator().random() < 0.3:

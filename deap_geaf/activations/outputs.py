@@ -11,7 +11,7 @@ CLIP = 1e-7
 
 def decode_outputs(xp: Any, outputs: Any, loss: str) -> Any:
     """Class probabilities, or standardised values, along the last axis."""
-    if loss == "SQUARED":
+    if loss in ("SQUARED", "ABSOLUTE"):
         return outputs
     if loss == "SOFTMAX":
         grown = xp.exp(outputs - xp.max(outputs, axis=-1, keepdims=True))

@@ -1,12 +1,14 @@
 """Everything that shapes a search. A preset is one set of these values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any, Literal, Self
 
-from deap_geaf.activations.network import MAX_LAYERS, MAX_WIDTH
 from deap_geaf.errors import InputError, check_choice, check_range
+
+MAX_LAYERS = 64
+MAX_WIDTH = 4096
 
 #: What an evolved activation has to beat.
 STANDARD_ACTIVATIONS = ("relu", "tanh", "elu", "swish")
@@ -20,6 +22,8 @@ CHOICES = {
     "batch_sizes": (1, 2**20),
     "epochs": (1, 100_000),
 }
+
+_LEAST = {"population": 2, "generations": 0, "ensemble": 1, "codons": 1, "finalists": 0}
 
 _PAPER_NETWORK: dict[str, Any] = {
     "layers": (2,),
@@ -97,21 +101,23 @@ class Settings:
     ensemble: int = 16
 
     def __post_init__(self) -> None:
+        for name in (*CHOICES, "activations"):
+            value = getattr(self, name)
+            several = isinstance(value, Iterable) and not isinstance(value, str)
+            object.__setattr__(self, name, tuple(value) if several else (value,))
         for name, (low, high) in CHOICES.items():
             if not getattr(self, name):
                 raise InputError(f"{name} needs at least one value")
             for value in getattr(self, name):
                 check_range(name, value, low, high)
-        for name, low in {"population": 2, "generations": 0, "ensemble": 1, "codons": 1}.items():
+        for name, low in _LEAST.items():
             check_range(name, getattr(self, name), low)
+        for name in ("patience", "max_parameters", "max_work"):
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), 1)
         check_choice("protocol", self.protocol, ("folds", "paper"))
         check_choice("algorithm", self.algorithm, ("race", "paper", "random"))
         check_choice("second objective", self.against, (None, "parameters", "operations"))
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        """Settings from their ``asdict``, after a trip through JSON."""
-        return cls(**{**saved, **{name: tuple(saved[name]) for name in (*CHOICES, "activations")}})
 
     def with_hidden_layers(self, count: int) -> Self:
         """The paper's network, in which only the activations evolve.
@@ -119,14 +125,10 @@ class Settings:
         That is an input Dense(8) and ``count`` more, trained as in the paper, with no ensemble.
         """
         check_range("the number of hidden layers", count, 0, MAX_LAYERS - 1)
-        return replace(self, **_PAPER_NETWORK).changed(layers=count + 1)
+        return self.changed(**_PAPER_NETWORK | {"layers": count + 1})
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with other values. None changes nothing, and one value stands for a tuple."""
-        changes = {name: value for name, value in changes.items() if value is not None}
-        for name in {*CHOICES, "activations"} & changes.keys():
-            value = changes[name]
-            changes[name] = (value,) if isinstance(value, str | int | float) else tuple(value)
+        """A copy with other values. One value stands for a tuple of it."""
         return replace(self, **changes)
 
 

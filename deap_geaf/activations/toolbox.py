@@ -1,15 +1,19 @@
-"""A ready DEAP toolbox for the activation search."""
+"""A ready DEAP toolbox for the activation search, with the step that the settings name."""
 
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deap import base, tools
 
 from deap_geaf import ge
 from deap_geaf.activations import operators
-from deap_geaf.activations.genome import Genome
-from deap_geaf.algorithms import CachedEvaluator, Rung, eaElitist, eaMuLambda
+from deap_geaf.activations.space import Genome
+from deap_geaf.algorithms import Rung, eaElitist, eaMuLambda
+from deap_geaf.algorithms.individuals import new_population
+
+if TYPE_CHECKING:
+    from deap_geaf.activations.evaluator import Evaluator
 
 # Of each generation's offspring, one in this many is scored in full.
 _PROMOTED = 4
@@ -17,54 +21,54 @@ _PROMOTED = 4
 _PARENTS = 3
 
 
-def make_toolbox(evaluator: Any) -> base.Toolbox:
+def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
     """The operators that the evaluator's settings ask for.
 
     Besides DEAP's usual aliases it has ``population()``, and ``evolve(population)``, the
     algorithm with its rates bound. Register over any of them to change the search.
     """
-    genome: Genome = evaluator.genome
-    settings = genome.settings
-    toolbox = base.Toolbox()
+    toolbox, settings = base.Toolbox(), evaluator.settings
     evaluator.register(toolbox)
-    container = partial(ge.Individual, weights=evaluator.weights)
     rates = {"cxpb": settings.cxpb, "mutpb": settings.mutpb, "ngen": settings.generations}
+    _STEPS[settings.algorithm](toolbox, evaluator, rates)
+    return toolbox
 
-    if settings.algorithm == "paper":
-        toolbox.register("individual", ge.initRandom, container, genome.length, settings.max_codon)
-        toolbox.register(
-            "population", tools.initRepeat, list, toolbox.individual, n=settings.population
-        )
-        toolbox.register("mate", ge.cxOnePoint)
-        toolbox.register("mutate", ge.mutOneCodon, max_codon=settings.max_codon)
-        toolbox.register("select", ge.selPairedTournament)
-        toolbox.register("evolve", eaElitist, toolbox=toolbox, **rates)
-        return toolbox
 
-    parents = max(settings.population // _PARENTS, 2)
+def _elitist(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+    settings, length = evaluator.settings, evaluator.genome.length
+    container = partial(ge.Individual, weights=evaluator.weights)
+    toolbox.register("individual", ge.initRandom, container, length, settings.max_codon)
+    toolbox.register("population", new_population, toolbox, n=settings.population)
+    toolbox.register("mate", ge.cxOnePoint)
+    toolbox.register("mutate", ge.mutOneCodon, max_codon=settings.max_codon)
+    toolbox.register("select", ge.selPairedTournament)
+    toolbox.register("evolve", eaElitist, toolbox=toolbox, **rates)
+
+
+def _race(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+    genome, size = evaluator.genome, evaluator.settings.population
+    parents = max(size // _PARENTS, 2)
+    container = partial(ge.Individual, weights=evaluator.weights)
     toolbox.register("individual", operators.initNetwork, container, genome)
     toolbox.register("population", _first_population, toolbox, genome, n=parents)
     toolbox.register("mate", operators.cxGenes, genome=genome)
     toolbox.register("mutate", operators.mutNetwork, genome=genome)
-    select = tools.selNSGA2 if settings.against else tools.selBest
+    select = tools.selNSGA2 if len(evaluator.weights) > 1 else tools.selBest
     toolbox.register("select", operators.selDistinct, genome=genome, select=select)
-    if settings.algorithm == "random":
-        toolbox.register("mutate", lambda _: (toolbox.individual(),))
-        rates |= {"cxpb": 0.0, "mutpb": 1.0}
-    rungs: list[CachedEvaluator] = evaluator.rungs
-    race = [Rung(rung, max(settings.population // _PROMOTED, 1)) for rung in rungs]
+    race = [Rung(rung, max(size // _PROMOTED, 1)) for rung in evaluator.rungs]
     toolbox.register(
-        "evolve",
-        eaMuLambda,
-        toolbox=toolbox,
-        mu=parents,
-        lambda_=settings.population,
-        race=race,
-        **rates,
+        "evolve", eaMuLambda, toolbox=toolbox, mu=parents, lambda_=size, race=race, **rates
     )
-    return toolbox
 
 
-def _first_population(toolbox: Any, genome: Genome, n: int) -> list[Any]:
+def _random(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+    _race(toolbox, evaluator, rates | {"cxpb": 0.0, "mutpb": 1.0})
+    toolbox.register("mutate", lambda _: (toolbox.individual(),))
+
+
+_STEPS = {"race": _race, "paper": _elitist, "random": _random}
+
+
+def _first_population(toolbox: base.Toolbox, genome: Genome, n: int) -> list[Any]:
     population = list(islice(operators.starting_points(toolbox.individual, genome), n))
-    return population + [toolbox.individual() for _ in range(n - len(population))]
+    return population + new_population(toolbox, n - len(population))

@@ -1,18 +1,22 @@
 """A whole generation at once: the batched ``map``, and an evaluator that scores each thing once."""
 
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
+
+from deap import base
 
 from deap_geaf.algorithms.content import NoContent, spell
 from deap_geaf.errors import check_range
-from deap_geaf.fitness import finite_or_worst, worst
+from deap_geaf.fitness import Scored, finite_or_worst, worst
 
 #: Like the built-in ``map`` over one sequence, but free to use other threads or machines.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+_HIT, _MISS = {"scored": 0, "cache_hits": 1}, {"scored": 1, "cache_hits": 0}
 
 
 def registered(function: Any) -> Any:
@@ -49,14 +53,7 @@ def map_in_threads(function: Callable[[Any], Any], items: Sequence[Any], jobs: i
         return list(pool.map(function, items))
 
 
-class Scored(NamedTuple):
-    """Fitness values, with counts of the work that they took, such as optimiser steps."""
-
-    values: tuple[float, ...]
-    counts: Mapping[str, int]
-
-
-class _Cache(OrderedDict[str, tuple[float, ...]]):
+class _Cache(OrderedDict[str, Scored]):
     def __reduce__(self) -> Any:
         return type(self), ()  # workers get the evaluator without its past
 
@@ -71,6 +68,8 @@ def _key(phenotype: object) -> str:
 class CachedEvaluator:
     """A DEAP ``evaluate`` that scores each distinct phenotype once.
 
+    Each result counts itself as ``scored``, with the counts of ``score``, or among ``cache_hits``.
+
     Args:
         decode: From an individual to its phenotype, or None if it has none. Its content is
             its key, so it must hold all that the score depends on.
@@ -83,7 +82,7 @@ class CachedEvaluator:
     def __init__(
         self,
         decode: Callable[[Any], Any],
-        score: Callable[[Any], Iterable[float] | Scored],
+        score: Callable[[Any], Iterable[float] | float],
         weights: Sequence[float] = (1.0,),
         *,
         jobs: int | None = 1,
@@ -91,15 +90,12 @@ class CachedEvaluator:
     ) -> None:
         self.decode, self.score, self.weights = decode, score, tuple(weights)
         self.jobs, self.cache_size = thread_count(jobs), cache_size
-        #: Totals of ``scored`` phenotypes, of ``cache_hits``, and of each ``Scored``'s counts.
-        self.counts: Counter[str] = Counter()
-        self._described: Counter[str] = Counter()
         self._cache = _Cache()
 
-    def __call__(self, individual: Any) -> tuple[float, ...]:
+    def __call__(self, individual: Any) -> Scored:
         return self.batch([individual])[0]
 
-    def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Any]:
+    def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
         phenotypes = [self.decode(individual) for individual in individuals]
         keys = [None if phenotype is None else _key(phenotype) for phenotype in phenotypes]
@@ -107,40 +103,37 @@ class CachedEvaluator:
         new = {k: p for k, p in zip(keys, phenotypes, strict=True) if k and k not in cache}
         new = dict(sorted(new.items(), key=lambda item: -self.cost(item[1])))
         spread = spread or partial(map_in_threads, jobs=self.jobs)
+        fresh: dict[str, Scored] = {}
         for key, result in zip(new, spread(self.score, list(new.values())), strict=True):
-            values, counts = result if isinstance(result, Scored) else (result, {})
-            cache[key] = finite_or_worst(values, self.weights)
-            self.counts.update(counts)
-        self.counts.update(scored=len(new), cache_hits=len(keys) - keys.count(None) - len(new))
-        fitnesses = [cache[key] if key else worst(self.weights) for key in keys]
+            scored = finite_or_worst(result, self.weights)
+            fresh[key] = Scored(scored, {**scored.counts, **_MISS}, scored.details)
+            cache[key] = Scored(scored, _HIT, scored.details)
+        failed = Scored(worst(self.weights))
+        results = [fresh.pop(key, cache[key]) if key else failed for key in keys]
         for key in filter(None, keys):
             cache.move_to_end(key)
         while len(cache) > self.cache_size:
             cache.popitem(last=False)
-        return fitnesses
+        return results
 
     def cost(self, phenotype: Any) -> float:
         """Override this to start the slowest first, so that no core waits for one at the end."""
         return 0
 
     def describe(self, population: Sequence[Any]) -> dict[str, float]:
-        """The share of distinct phenotypes, and the counts since the last call."""
-        recent = self.counts - self._described
-        self._described = self.counts.copy()
+        """The share of distinct phenotypes."""
         distinct = {_key(p) for p in map(self.decode, population) if p is not None}
-        counts = {name: recent[name] for name in ("scored", "cache_hits")}
-        return {"diversity": len(distinct) / len(population), **counts}
+        return {"diversity": len(distinct) / len(population)}
 
     def dump_state(self) -> dict[str, Any]:
-        """The cache and the counts, for a checkpoint."""
-        return {"cache": dict(self._cache), "counts": self.counts, "described": self._described}
+        """The cache, for a checkpoint."""
+        return {"cache": [(key, known, known.details) for key, known in self._cache.items()]}
 
     def load_state(self, state: dict[str, Any]) -> None:
         """Take back what ``dump_state`` returned."""
-        self._cache = _Cache((key, tuple(values)) for key, values in state["cache"].items())
-        self.counts, self._described = Counter(state["counts"]), Counter(state["described"])
+        self._cache = _Cache((key, Scored(v, _HIT, details)) for key, v, details in state["cache"])
 
-    def register(self, toolbox: Any) -> None:
+    def register(self, toolbox: base.Toolbox) -> None:
         """Make this the toolbox's ``evaluate``, batched, described and checkpointed."""
         toolbox.register("evaluate", self)
         toolbox.register("map", batched_map)

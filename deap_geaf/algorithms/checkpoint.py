@@ -20,7 +20,7 @@ from deap_geaf.algorithms.identity import (
 )
 from deap_geaf.algorithms.individuals import IndividualStore
 from deap_geaf.algorithms.migration import upgrade_checkpoint
-from deap_geaf.algorithms.progress import Progress, append_record
+from deap_geaf.algorithms.progress import Progress, logbook_of
 from deap_geaf.errors import InputError
 from deap_geaf.fitness import has_failed
 from deap_geaf.seeding import preserving_random, random_states, set_random_states
@@ -74,9 +74,7 @@ class Checkpoint:
         examples = [] if example is None else [example]
         store = IndividualStore(toolbox, examples)
         document = upgrade_checkpoint(read_archive(self.path, _KIND), toolbox, store, examples)
-        logbook = tools.Logbook()
-        for record in Decoder(store.catalogue).decode(document["history"]):
-            append_record(logbook, record)
+        logbook = logbook_of(Decoder(store.catalogue).decode(document["history"]))
         population, best = store.load(document["population"]), store.load(document["halloffame"])
         return SavedRun(population, best, logbook)
 
@@ -89,11 +87,11 @@ class Saver:
         checkpoint: Checkpoint,
         progress: Progress,
         toolbox: base.Toolbox,
-        step: object,
+        stateful: Mapping[str, object],
         algorithm: Facts,
     ) -> None:
         self._checkpoint, self._progress, self._toolbox = checkpoint, progress, toolbox
-        self._owners = {"toolbox": toolbox, "step": step}
+        self._owners = {"toolbox": toolbox, **stateful}
         self._facts = {**facts_of(progress.population, toolbox), **algorithm}
         self._store = IndividualStore(toolbox, progress.population)
         # Each with a copy, since evaluation may repair or improve an individual.
@@ -126,6 +124,7 @@ class Saver:
             "population": store.dump(progress.population),
             "halloffame": store.dump(progress.halloffame or ()),
             "history": history,
+            "counts": progress.counts,
             "best": progress.best,
             "improved_at": progress.improved_at,
             "random": random_states(),
@@ -157,6 +156,7 @@ class Saver:
                 progress.halloffame.insert(individual)  # it goes before its equals
         for record in Decoder(store.catalogue).decode(document["history"]):
             progress.add(record)
+        progress.counts.update(document["counts"])
         progress.best, progress.improved_at = tuple(document["best"]), document["improved_at"]
         self._selection_memory().update(Decoder(store.catalogue).decode(document["selection"]))
         for name, owner in self._owners.items():

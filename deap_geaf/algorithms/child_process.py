@@ -3,6 +3,7 @@
 It uses ``subprocess`` because ``multiprocessing`` refuses children to a daemonic Dask worker.
 """
 
+import math
 import os
 import pickle
 import subprocess
@@ -13,15 +14,15 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import TypeVar
 
+import cloudpickle
+
 T = TypeVar("T")
 
 _this_thread = threading.local()
 
 
-def call_in_child(function: Callable[[], T]) -> T:
-    """``function()`` in a process that this thread keeps for its later calls."""
-    import cloudpickle
-
+def call_in_child(function: Callable[[], T], lifetime: float = math.inf) -> T:
+    """``function()`` in a process that this thread keeps for ``lifetime`` calls."""
     if not hasattr(_this_thread, "child") or _this_thread.child.poll() is not None:
         _this_thread.child = _Child(
             [sys.executable, "-P", __file__],
@@ -30,12 +31,22 @@ def call_in_child(function: Callable[[], T]) -> T:
             start_new_session=True,  # or a signal to the worker would look like a failed call
         )
     result, error = pickle.loads(_this_thread.child.ask(cloudpickle.dumps(function)))
+    _this_thread.child.calls += 1
+    if _this_thread.child.calls >= lifetime:
+        end_child()
     if error is not None:
         raise error
     return result
 
 
+def end_child() -> None:
+    """End this thread's process, if it has one."""
+    vars(_this_thread).pop("child", None)
+
+
 class _Child(subprocess.Popen[bytes]):
+    calls = 0
+
     def ask(self, call: bytes) -> bytes:
         assert self.stdin is not None
         assert self.stdout is not None
@@ -44,7 +55,7 @@ class _Child(subprocess.Popen[bytes]):
             self.stdin.flush()
             return pickle.load(self.stdout)
         except (BrokenPipeError, EOFError):
-            raise ChildProcessError(f"a run's process ended with status {self.wait()}") from None
+            raise ChildProcessError(f"a child process ended with status {self.wait()}") from None
 
     def __del__(self) -> None:
         """An in-process worker ends with its threads, while their process goes on."""
@@ -75,8 +86,6 @@ def _serve() -> None:
 
 
 def _answer(call: bytes) -> bytes:
-    import cloudpickle
-
     try:
         return cloudpickle.dumps((pickle.loads(call)(), None))
     except Exception as error:

@@ -7,6 +7,8 @@ from functools import partial
 from types import MethodType
 from typing import Any, Self
 
+import cloudpickle
+
 from deap_geaf.algorithms.batching import batched_map
 from deap_geaf.algorithms.child_process import call_in_child
 from deap_geaf.errors import InputError, import_extra
@@ -115,11 +117,11 @@ def _is_same(one: object, other: object) -> bool:
 
 def _pack(value: Any) -> bytes:
     """Dask would walk through plain lists, and rebuild individuals without their class."""
-    return import_extra("cloudpickle", "dask").dumps(value)
+    return cloudpickle.dumps(value)
 
 
 def _unpack(packed: bytes) -> Any:
-    return import_extra("cloudpickle", "dask").loads(packed)
+    return cloudpickle.loads(packed)
 
 
 def _map_chunk(function: Callable[[Any], Any], packed: bytes) -> bytes:

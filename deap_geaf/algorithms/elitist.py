@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from deap import tools
+from deap import base, tools
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
@@ -13,7 +13,7 @@ from deap_geaf.fitness import has_failed
 
 def eaElitist(
     population: list[Any],
-    toolbox: Any,
+    toolbox: base.Toolbox,
     cxpb: float,
     mutpb: float,
     ngen: int,

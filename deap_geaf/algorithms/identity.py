@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from deap import base
@@ -16,9 +15,6 @@ from deap_geaf.errors import InputError
 from deap_geaf.fitness import finite_or_worst
 from deap_geaf.seeding import present_seed, preserving_random, random_states
 from deap_geaf.storage import to_plain
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
 
 #: JSON data by name. None stands for what is not known, and is never compared.
 Facts = Mapping[str, object]
@@ -48,9 +44,9 @@ def facts_of(population: Sequence[Any], toolbox: base.Toolbox) -> Facts:
     return facts
 
 
-def facts_of_settings(settings: "DataclassInstance") -> Facts:
+def facts_of_settings(settings: Mapping[str, object]) -> Facts:
     """A fact for each field of a search's ``Settings``, but for its budget of generations."""
-    values = json.loads(json.dumps(asdict(settings), default=spell))
+    values = json.loads(json.dumps(settings, default=spell))
     del values["generations"]
     # In a list, since None is a known value here.
     return {f"setting {name}": [value] for name, value in values.items()}

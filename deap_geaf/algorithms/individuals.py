@@ -79,6 +79,11 @@ def _refusing() -> Iterator[None]:
         ) from error
 
 
+def new_population(toolbox: base.Toolbox, n: int) -> list[Any]:
+    """``n`` of whichever ``individual`` the toolbox has by now."""
+    return [toolbox.individual() for _ in range(n)]
+
+
 def start_from(toolbox: base.Toolbox, individuals: Iterable[Any]) -> None:
     """Make ``toolbox.population()`` begin with copies of these, which are then evaluated anew."""
     usual, earlier = toolbox.population, list(individuals)

@@ -2,28 +2,55 @@
 
 import gc
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
-from deap import tools
+from deap import base, tools
 
 from deap_geaf.algorithms.checkpoint import Checkpoint, Saver
 from deap_geaf.algorithms.encoding import settle_sets
 from deap_geaf.algorithms.identity import Facts, name_of
 from deap_geaf.algorithms.progress import Progress, fitness_summary
 from deap_geaf.algorithms.stopping import StoppingRule
+from deap_geaf.compiling import compile_seconds
 from deap_geaf.errors import check_range
 from deap_geaf.fitness import finite_or_worst, has_failed
 
-#: Gives a fitness to each individual that has none.
-Evaluate = Callable[[Sequence[Any]], None]
-#: Makes the next population, evaluated, from the present one.
-Step = Callable[[list[Any], Evaluate], list[Any]]
 Callback = Callable[[Progress], object]
 Outcome = tuple[list[Any], tools.Logbook]
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+class Evaluate:
+    """Gives a fitness to each individual that has none, and keeps one generation's account."""
+
+    def __init__(self, toolbox: base.Toolbox) -> None:
+        self._toolbox = toolbox
+        self.evaluated: list[Any] = []
+        self.counts: Counter[str] = Counter()
+
+    def __call__(self, individuals: Sequence[Any]) -> None:
+        self.evaluated += self.using(self._toolbox.evaluate, individuals)
+
+    def using(self, function: Callable[[Any], Any], individuals: Sequence[Any]) -> list[Any]:
+        """The same with a stand-in for ``toolbox.evaluate``. Returns those that it scored."""
+        pending = [individual for individual in individuals if not individual.fitness.valid]
+        settle_sets(pending)
+        for individual, values in zip(pending, self._toolbox.map(function, pending), strict=True):
+            individual.fitness.values = scored = finite_or_worst(values, individual.fitness.weights)
+            for name, count in scored.counts.items():
+                self.counts[name] += count
+        return pending
+
+
+class Step(Protocol):
+    """The part of an algorithm that differs from the others."""
+
+    def __call__(self, population: list[Any], evaluate: Evaluate, /) -> list[Any]:
+        """The next population, evaluated, from the present one."""
 
 
 class Options(TypedDict, total=False):
@@ -37,7 +64,7 @@ class Options(TypedDict, total=False):
 
 def evolve(
     population: list[Any],
-    toolbox: Any,
+    toolbox: base.Toolbox,
     step: Step,
     ngen: int,
     stats: Any = None,
@@ -53,10 +80,10 @@ def evolve(
     """Evaluate the population, then replace it in place with ``step``, up to ``ngen`` times.
 
     Each record of the logbook has ``gen``, ``nevals``, ``evaluations`` (their running total),
-    ``invalid`` (the share of ``nevals`` that failed), ``seconds``, the ``fitness_summary``, your
-    ``stats``, and whatever ``describe(population)`` returns, where the toolbox or the step has
-    one. A statistic with the name of one of those is recorded as ``stats_NAME``. Statistics and
-    the hall of fame see only individuals that have not failed.
+    ``invalid`` (the share of ``nevals`` that failed), ``seconds``, the ``fitness_summary``, the
+    sums of the evaluations' counts, your ``stats``, and whatever ``describe(population)`` returns,
+    where the toolbox or the step has one. A statistic with the name of one of those is recorded as
+    ``stats_NAME``. Statistics and the hall of fame see only individuals that have not failed.
 
     Args:
         population: Individuals with a DEAP fitness.
@@ -75,7 +102,8 @@ def evolve(
         algorithm: The step's name and settings, which a checkpoint compares on resuming.
 
     Returns:
-        The population and the logbook. ``logbook.stopped_by`` says why the run ended.
+        The population and the logbook. ``logbook.stopped_by`` says why the run ended, and
+        ``logbook.counts`` has the totals of the counts.
     """
     check_range("the population's size", len(population), 1)
     check_range("the number of generations", ngen, 0)
@@ -85,7 +113,7 @@ def evolve(
     saver = None
     if checkpoint:
         algorithm = {"algorithm": name_of(step), **(algorithm or {})}
-        saver = Saver(checkpoint, progress, toolbox, step, algorithm)
+        saver = Saver(checkpoint, progress, toolbox, {"step": step, "restart": restart}, algorithm)
         saver.restore()
 
     def reason_to_stop() -> str | None:
@@ -104,7 +132,7 @@ def evolve(
             callback(progress)
         if saver and (progress.stopped_by or saver.due):
             saver.save()
-    progress.logbook.stopped_by = progress.stopped_by
+    progress.logbook.stopped_by, progress.logbook.counts = progress.stopped_by, progress.counts
     return population, progress.logbook
 
 
@@ -119,18 +147,10 @@ def _collecting_seldom() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: bool) -> None:
+def _advance(progress: Progress, toolbox: base.Toolbox, step: Step, stats: Any, anew: bool) -> None:
     """Run one generation and record it."""
-    started, population = time.perf_counter(), progress.population
-    evaluated: list[Any] = []
-
-    def evaluate(individuals: Sequence[Any]) -> None:
-        pending = [individual for individual in individuals if not individual.fitness.valid]
-        settle_sets(pending)
-        for individual, values in zip(pending, toolbox.map(toolbox.evaluate, pending), strict=True):
-            individual.fitness.values = finite_or_worst(values, individual.fitness.weights)
-        evaluated.extend(pending)
-
+    started, compiled = time.perf_counter(), compile_seconds()
+    population, evaluate = progress.population, Evaluate(toolbox)
     if anew:
         population[:] = toolbox.population()
     if progress.history and not anew:
@@ -143,7 +163,10 @@ def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: boo
     if progress.halloffame is not None:
         progress.halloffame.update(sound)
 
-    record: dict[str, Any] = {"gen": progress.gen + 1, "nevals": len(evaluated)}
+    evaluated = evaluate.evaluated
+    progress.counts.update(evaluate.counts)
+    record: dict[str, Any] = {name: evaluate.counts[name] for name in progress.counts}
+    record |= {"gen": progress.gen + 1, "nevals": len(evaluated)}
     record |= {"evaluations": progress.evaluations + len(evaluated)}
     record |= {"invalid": sum(map(has_failed, evaluated)) / max(len(evaluated), 1)}
     record |= fitness_summary(sound) | ({"restarted": 1} if anew else {})
@@ -163,5 +186,5 @@ def _advance(progress: Progress, toolbox: Any, step: Step, stats: Any, anew: boo
         record[field] = value
         if field not in progress.logbook.header:
             progress.logbook.header.append(field)
-    progress.add(record | {"seconds": time.perf_counter() - started})
+    progress.add(record | {"seconds": time.perf_counter() - started}, compile_seconds() - compiled)
     progress.note_best()

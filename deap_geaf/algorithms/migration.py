@@ -1,6 +1,7 @@
 """Checkpoints of format 1. They are not in ``migrations``, which this package may not import."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,6 +35,8 @@ def upgrade_checkpoint(
         return individual
 
     toolbox_state, step_state = old["states"]
+    counts: Counter[str] = Counter()
+    states = {"toolbox": _upgrade_cache(toolbox_state, counts), "step": step_state}
     return old | {
         "population": store.dump([load(*entry) for entry in old["population"]]),
         "halloffame": store.dump([load(*entry) for entry in old["halloffame"]]),
@@ -42,7 +45,8 @@ def upgrade_checkpoint(
         "witnesses": [],
         "selection": {},
         "random": {"python": old["random"]},
-        "states": {"toolbox": _with_content_keys(toolbox_state), "step": step_state},
+        "counts": counts,
+        "states": states | {"restart": _scores_since_restart(old["history"])},
     }
 
 
@@ -55,13 +59,20 @@ def _refill(individual: Any, values: list[Any]) -> Any:
     return individual
 
 
-def _with_content_keys(state: Any) -> Any:
-    """A cache's keys were reprs. For plain values and dataclasses, today's keys read the same."""
+def _upgrade_cache(state: Any, counts: Counter[str]) -> Any:
+    """A cache held the run's counts, and its keys were reprs, which today's keys resemble."""
     if isinstance(state, dict) and {"cache", "counts", "described"} <= state.keys():
-        state["cache"] = {
-            _QUOTED_OR_PARSE.sub(lambda found: found[1] or "Expression(text=", key): values
+        counts.update(state["counts"])
+        state["cache"] = [
+            (_QUOTED_OR_PARSE.sub(lambda found: found[1] or "Expression(text=", key), values, {})
             for key, values in state["cache"].items()
-        }
-        for rung in state.get("rungs", ()):
-            _with_content_keys(rung)
+        ]
+        state["rungs"] = [_upgrade_cache(rung, counts) for rung in state.get("rungs", ())]
     return state
+
+
+def _scores_since_restart(history: list[dict[str, Any]]) -> list[float]:
+    """The state of the rule that restarts behaviors, which read these from the log."""
+    first = max((i for i, record in enumerate(history) if "restarted" in record), default=0)
+    scores = [record.get("accuracy") for record in history[first:-1]]
+    return [sum(by_task.values()) for by_task in scores if isinstance(by_task, dict)]

@@ -1,7 +1,8 @@
 """The state of a run, as callbacks and stopping rules see it."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +23,12 @@ class Progress:
     history: list[dict[str, Any]] = field(default_factory=list)
     evaluations: int = 0
     seconds: float = 0.0
+    #: The part of those seconds that went into compiling, since the run began or was resumed.
+    compile_seconds: float = 0.0
+    #: The seconds of the last generation, without compiling.
+    pace: float = 0.0
+    #: The totals of the evaluations' counts.
+    counts: Counter[str] = field(default_factory=Counter)
     #: The best weighted value of each objective so far, and the generation that last raised one.
     best: tuple[float, ...] = ()
     improved_at: int = 0
@@ -37,12 +44,14 @@ class Progress:
         """This generation's record."""
         return self.history[-1]
 
-    def add(self, record: dict[str, Any]) -> None:
+    def add(self, record: dict[str, Any], compile_seconds: float = 0.0) -> None:
         """Append a generation's record."""
         self.history.append(record)
-        append_record(self.logbook, record)
+        _append(self.logbook, record, {})
         self.evaluations += record["nevals"]
         self.seconds += record["seconds"]
+        self.compile_seconds += min(compile_seconds, record["seconds"])
+        self.pace = max(record["seconds"] - compile_seconds, 0.0)
 
     def note_best(self) -> None:
         """Compare the population with the best so far."""
@@ -85,16 +94,12 @@ class _Row(dict[str, Any]):
         self.update({name: above[name] for name in self.copied})
 
 
-def append_record(logbook: Any, record: Mapping[str, Any]) -> None:
+def _append(logbook: tools.Logbook, record: Mapping[str, Any], above: Mapping[str, Any]) -> None:
     """``logbook.record(**record)``, for fields of any name.
 
     DEAP copies a record's plain fields into each chapter, over those of the same name. Here the
     chapter's own stay, so a task may be called ``gen``.
     """
-    _append(logbook, record, {})
-
-
-def _append(logbook: Any, record: Mapping[str, Any], above: Mapping[str, Any]) -> None:
     chapters = {name: value for name, value in record.items() if isinstance(value, dict)}
     row = _Row({name: value for name, value in record.items() if name not in chapters}, above)
     for name, chapter in chapters.items():
@@ -102,12 +107,22 @@ def _append(logbook: Any, record: Mapping[str, Any], above: Mapping[str, Any]) -
     logbook.append(row if above else dict(row))
 
 
-def records_of(logbook: Any) -> list[dict[str, Any]]:
+def logbook_of(records: Iterable[Mapping[str, Any]]) -> tools.Logbook:
+    """The inverse of ``records_of``."""
+    logbook = tools.Logbook()
+    for record in records:
+        _append(logbook, record, {})
+    return logbook
+
+
+def records_of(logbook: tools.Logbook) -> list[dict[str, Any]]:
     """A DEAP logbook's records, with its chapters as nested dictionaries."""
     return _records(logbook, [{}] * len(logbook))
 
 
-def _records(logbook: Any, rows_above: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def _records(
+    logbook: tools.Logbook, rows_above: Sequence[Mapping[str, Any]]
+) -> list[dict[str, Any]]:
     records = []
     for row, above in zip(logbook, rows_above, strict=False):
         copied: Collection[str] = row.copied if isinstance(row, _Row) else above

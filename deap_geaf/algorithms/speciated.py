@@ -2,9 +2,13 @@
 
 import math
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Unpack
 
+from deap import base
+
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
+from deap_geaf.algorithms.selection import Select, selFailedLast
 from deap_geaf.algorithms.strategies import selTruncation
 from deap_geaf.errors import check_range
 from deap_geaf.seeding import generator
@@ -12,7 +16,7 @@ from deap_geaf.seeding import generator
 
 def eaSpeciated(
     population: list[Any],
-    toolbox: Any,
+    toolbox: base.Toolbox,
     cxpb: float,
     mutpb: float,
     ngen: int,
@@ -25,6 +29,7 @@ def eaSpeciated(
     stagnation: int = 20,
     elites: int = 2,
     survival: float = 0.2,
+    select: Select | None = None,
     **options: Unpack[Options],
 ) -> Outcome:
     """Individuals breed within species, which get offspring by the rank of their best member.
@@ -43,12 +48,15 @@ def eaSpeciated(
         stagnation: A species dies after this many generations without improving.
         elites: The best of each species, which pass on unchanged.
         survival: The share of each species that may be parents.
+        select: A DEAP selection, which picks parents from a whole species instead.
     """
     for name, share in {"cxpb": cxpb, "mutpb": mutpb, "survival": survival}.items():
         check_range(name, share, 0, 1)
     check_range("max_species", max_species, 1)
     check_range("elites", elites, 0)
-    step = _Speciation(toolbox, cxpb, mutpb, threshold, max_species, stagnation, elites, survival)
+    step = _Speciation(
+        toolbox, cxpb, mutpb, threshold, max_species, stagnation, elites, survival, select
+    )
     facts = {"algorithm": "eaSpeciated", "cxpb": cxpb, "mutpb": mutpb, "elites": elites}
     facts |= {"species' threshold": threshold, "max_species": max_species}
     facts |= {"stagnation": stagnation, "survival": survival}
@@ -66,7 +74,7 @@ class _Species:
 
 @dataclass
 class _Speciation:
-    toolbox: Any
+    toolbox: base.Toolbox
     cxpb: float
     mutpb: float
     threshold: float
@@ -74,6 +82,7 @@ class _Speciation:
     stagnation: int
     elites: int
     survival: float
+    select: Select | None
     species: list[_Species] = field(default_factory=list)
 
     def __call__(self, population: list[Any], evaluate: Evaluate) -> list[Any]:
@@ -82,9 +91,10 @@ class _Speciation:
         offspring, homes = [], []
         for home, ((_, members), quota) in enumerate(zip(ranked, quotas, strict=True)):
             # Every species with room for it breeds, and the first keeps the champion.
-            kept = members[: max(min(self.elites, quota - 1), home == 0)]
-            parents = members[: max(math.ceil(self.survival * len(members)), 2)]
-            offspring += kept + [self._child(parents) for _ in range(quota - len(kept))]
+            kept = members[: max(min(self.elites, quota - 1), 1 if home == 0 else 0)]
+            offspring += kept + [
+                self._child(*self._parents(members)) for _ in range(quota - len(kept))
+            ]
             homes += [home] * quota
         evaluate(offspring)
         self.species = [_Species([], species.best, species.idle) for species, _ in ranked]
@@ -116,14 +126,26 @@ class _Speciation:
         ranked.sort(key=lambda pair: (pair[1][0].fitness.wvalues, -pair[0].idle), reverse=True)
         return ranked[:1] + [pair for pair in ranked[1:] if pair[0].idle < self.stagnation]
 
-    def _child(self, parents: list[Any]) -> Any:
-        toolbox, count = self.toolbox, len(parents)
+    @cached_property
+    def _may_inherit(self) -> bool:
+        """A shortcut that names its ``mate`` is not for a later or a decorated one."""
+        inherit, mate = getattr(self.toolbox, "inherit", None), getattr(self.toolbox, "mate", None)
+        return inherit is not None and getattr(inherit, "stands_for", mate) is mate
+
+    def _parents(self, members: list[Any]) -> list[Any]:
+        """Two of a species' ranked members, the fitter first."""
+        if self.select and len(members) > 1:
+            return selTruncation(selFailedLast(members, 2, self.select), 2)
+        count = min(max(math.ceil(self.survival * len(members)), 2), len(members))
         one, other = int(generator().random() * count), int(generator().random() * count)
-        fitter, weaker = parents[min(one, other)], parents[max(one, other)]
+        return [members[min(one, other)], members[max(one, other)]]
+
+    def _child(self, fitter: Any, weaker: Any) -> Any:
+        toolbox = self.toolbox
         crossed, mutated = generator().random() < self.cxpb, generator().random() < self.mutpb
         if not crossed:
             child = toolbox.clone(fitter)
-        elif hasattr(toolbox, "inherit"):
+        elif self._may_inherit:
             child = toolbox.inherit(fitter, weaker)
         else:
             child = toolbox.mate(toolbox.clone(fitter), toolbox.clone(weaker))[0]

@@ -20,7 +20,7 @@ class Stop:
     Attributes:
         target: The first objective is at least this good.
         stagnation: No objective has improved for this many generations.
-        seconds: Another generation as long as the last would pass this time.
+        seconds: Another generation as long as the last, but for compiling, would pass this time.
         evaluations: This many individuals have been evaluated.
     """
 
@@ -41,10 +41,7 @@ class Stop:
             return "stagnation"
         if self.evaluations is not None and progress.evaluations >= self.evaluations:
             return "evaluations"
-        if (
-            self.seconds is not None
-            and progress.seconds + progress.record["seconds"] > self.seconds
-        ):
+        if self.seconds is not None and progress.seconds + progress.pace > self.seconds:
             return "time"
         return None
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
+from deap import base
+
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
 from deap_geaf.algorithms.variation import mate_or_mutate
 from deap_geaf.errors import check_range
-from deap_geaf.fitness import finite_or_worst
 
 
 class Rung(NamedTuple):
@@ -19,7 +20,7 @@ class Rung(NamedTuple):
 
 def eaMuLambda(
     population: list[Any],
-    toolbox: Any,
+    toolbox: base.Toolbox,
     mu: int,
     lambda_: int,
     cxpb: float,
@@ -45,7 +46,7 @@ def eaMuLambda(
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
         offspring = [mate_or_mutate(population, toolbox, cxpb, mutpb) for _ in range(lambda_)]
         for rung in race:
-            offspring = _promote(offspring, rung, toolbox)
+            offspring = _promote(offspring, rung, toolbox, evaluate)
         evaluate(offspring)
         return selFailedLast(population + offspring if plus else offspring, mu, toolbox.select)
 
@@ -61,12 +62,12 @@ def selTruncation(individuals: Sequence[Any], k: int) -> list[Any]:
     return sorted(individuals, key=lambda i: i.fitness.wvalues)[::-1][:k]
 
 
-def _promote(offspring: list[Any], rung: Rung, toolbox: Any) -> list[Any]:
+def _promote(
+    offspring: list[Any], rung: Rung, toolbox: base.Toolbox, evaluate: Evaluate
+) -> list[Any]:
     """Rank the new offspring on a rung. Its scores do not stay on as their fitness."""
     known = [child for child in offspring if child.fitness.valid]
-    new = [child for child in offspring if not child.fitness.valid]
-    for child, values in zip(new, toolbox.map(rung.evaluate, new), strict=True):
-        child.fitness.values = finite_or_worst(values, child.fitness.weights)
+    new = evaluate.using(rung.evaluate, offspring)
     promoted = selFailedLast(new, min(rung.keep, len(new)), toolbox.select) if new else []
     for child in new:
         del child.fitness.values

@@ -1,12 +1,14 @@
 """One network with several behaviors, chosen by a modulator vector and an activation."""
 
+from deap_geaf.behaviors.adding import add_task
 from deap_geaf.behaviors.evaluator import Evaluator
 from deap_geaf.behaviors.model import Model
-from deap_geaf.behaviors.network import Modulation
-from deap_geaf.behaviors.search import Result, add_task, search
+from deap_geaf.behaviors.network import Modulation, Networks
 from deap_geaf.behaviors.settings import PRESETS, TABLES, Settings
+from deap_geaf.behaviors.spaces import Space, Vector
 from deap_geaf.behaviors.tasks import Task, boolean_tasks, table_tasks
 from deap_geaf.behaviors.toolbox import make_toolbox
+from deap_geaf.searching import Result, search
 
 __all__ = [
     "PRESETS",
@@ -14,9 +16,12 @@ __all__ = [
     "Evaluator",
     "Model",
     "Modulation",
+    "Networks",
     "Result",
     "Settings",
+    "Space",
     "Task",
+    "Vector",
     "add_task",
     "boolean_tasks",
     "make_toolbox",

@@ -1,44 +1,70 @@
-"""The fitness of an individual: decode its network, and run it on every task."""
+"""The fitness of an individual: a space, a scoring of tasks and objectives, put together."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from deap import base
 
-from deap_geaf.algorithms import batched_map, selTruncation
+from deap_geaf.algorithms import Progress, batched_map, selTruncation
 from deap_geaf.algorithms.batching import Spread
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts, facts_of_settings
-from deap_geaf.behaviors import scoring
-from deap_geaf.behaviors.direct import DirectEncoding
-from deap_geaf.behaviors.drawn import Decoded, SubstrateEncoding
-from deap_geaf.behaviors.interpreter import primitives_of
+from deap_geaf.algorithms.stopping import StoppingRule
+from deap_geaf.behaviors.delivery import Champion
+from deap_geaf.behaviors.descent import Descent, learned_by, with_weights
 from deap_geaf.behaviors.model import Model
-from deap_geaf.behaviors.network import Weights
-from deap_geaf.behaviors.networks import Networks
-from deap_geaf.behaviors.settings import Settings
-from deap_geaf.behaviors.task_genes import Individual, TaskGenome, body_of
-from deap_geaf.behaviors.tasks import Task, check_together
+from deap_geaf.behaviors.network import Networks, Weights
+from deap_geaf.behaviors.network.interpreter import primitives_of
+from deap_geaf.behaviors.settings import OBJECTIVES, Settings
+from deap_geaf.behaviors.spaces import Decoded, DirectSpace, Space, SubstrateSpace
+from deap_geaf.behaviors.spaces.task_genes import TaskGenome, body_of
+from deap_geaf.behaviors.tasks import (
+    FitnessFunction,
+    FunctionScoring,
+    Scoring,
+    Task,
+    check_together,
+)
+from deap_geaf.behaviors.tasks.aggregation import AGGREGATIONS, urgency
+from deap_geaf.behaviors.tasks.patterns import Patterns, PatternScoring
+from deap_geaf.behaviors.toolbox import make_toolbox
 from deap_geaf.errors import InputError
-from deap_geaf.fitness import worst
+from deap_geaf.fitness import Details, Scored
+from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
-#: From networks to their scores, higher being better: (networks,) or (networks, tasks).
-FitnessFunction = Callable[[Networks], Any]
+_SPACES: Mapping[str, Callable[[Settings, int, int, int], Space]] = {
+    "substrate": SubstrateSpace,
+    "direct": DirectSpace,
+}
 
 # A jitted call computes about this many activations. Its size depends on nothing but the shapes,
 # so an individual's fitness does not depend on its company.
 _BATCH_FLOATS = 2**17
 _MAX_BATCH = 256
+#: Tasks × patterns × neurons in a layer: 1 GB for one network's activations.
+MAX_ACTIVATIONS = 2**28
 _SPREAD_PART = 128
-_SOLVED_SHARE, _UNSOLVED_COST = 0.1, 0.3
-_AGGREGATE: dict[str, Any] = {"product": np.prod, "min": np.min, "mean": np.mean}
+
+
+class Measured(NamedTuple):
+    """A row for each network. Scores and losses have a column for each task, or one for all."""
+
+    scores: np.ndarray
+    losses: np.ndarray
+    hidden: np.ndarray
+    cut: np.ndarray
 
 
 class Evaluator:
     """A DEAP ``evaluate`` for CPPNs or vectors, with or without task genes.
+
+    Its details are the ``scores`` by task name, their aggregate ``score``, the mean ``loss``, and
+    the number of ``hidden`` neurons. Where tasks can be solved, ``closeness`` rises as the losses
+    fall, and is over 1 once all are solved.
 
     Args:
         tasks: The behaviors.
@@ -46,7 +72,12 @@ class Evaluator:
         fitness: Your own function of ``Networks``, in place of the tasks' data.
         shape: The inputs and outputs of a network, where the tasks have no data.
         frozen: Modules whose logits are added to each network's, as ``add_task`` needs.
+        objectives: A weight for each name of a detail, or function of the individual and its
+            details, in place of ``settings.objective``. With several, the search finds their front.
+        space: Makes a ``Space``, in place of the encoding's.
     """
+
+    seed = 0
 
     def __init__(
         self,
@@ -56,10 +87,13 @@ class Evaluator:
         fitness: FitnessFunction | None = None,
         shape: tuple[int, int] | None = None,
         frozen: Sequence[Weights] = (),
+        objectives: Mapping[Measure, float] | None = None,
+        space: Callable[[Settings, int, int, int], Space] | None = None,
     ) -> None:
         check_together(tasks)
-        self.tasks, self.settings = list(tasks), settings or Settings()
-        self.frozen, self._function = tuple(frozen), fitness
+        self.tasks, self.frozen = list(tasks), tuple(frozen)
+        self.settings = settings = settings or Settings()
+        settings.check_all_apply()
         has_data = all(task.inputs is not None for task in tasks)
         if not has_data and not (fitness and shape):
             raise InputError("tasks without data need a fitness function and a shape")
@@ -67,63 +101,58 @@ class Evaluator:
             tasks[0].inputs.shape[1],
             max(task.outputs for task in tasks),
         )
-        self.patterns = scoring.Patterns.of(tasks, self.shape[1]) if has_data else None
-        self.genome = TaskGenome(tasks, self.settings.grammar)
-        self.encoding = (
-            DirectEncoding(self.settings, *self.shape, len(tasks))
-            if self.settings.encoding == "direct"
-            else SubstrateEncoding(self.settings, *self.shape)
-        )
-        usual = ("loss", "margin") if self.genome.evolving else ("accuracy_then_loss", "balanced")
-        self.objective = "accuracy" if fitness else self.settings.objective or usual[0]
-        self.loss = self.settings.loss or usual[1]
-        #: The fitness weights that individuals need.
-        self.weights = (1.0, -1.0) if self.objective == "accuracy_then_loss" else (1.0,)
-        self._counts: Counter[str] = Counter()
+        self.genome = TaskGenome(tasks, settings.grammar)
+        space, (inputs, outputs) = space or _SPACES[settings.encoding], self.shape
+        self.encoding = space(settings, inputs, outputs, len(tasks))
 
-    def __call__(self, individual: Any) -> tuple[float, ...]:
+        usual, loss = (
+            ("loss", "margin") if self.genome.evolving else ("accuracy_then_loss", "balanced")
+        )
+        self.loss = settings.loss or loss
+        self.patterns = Patterns.of(tasks, self.shape[1]) if has_data else None
+        #: Gives an individual's weights after training, where the settings ask for any.
+        self.trainer = Descent(self) if settings.gradient_steps else None
+        self.scoring = self._scoring(fitness, objectives or {})
+        self._data = None if fitness else [(task.inputs, task.targets) for task in tasks]
+        #: Whether the objectives are traded against each other, and not ranked in turn.
+        self.has_front = objectives is not None and len(objectives) > 1
+        if objectives is None:
+            objectives = OBJECTIVES[settings.objective or ("accuracy" if fitness else usual)]
+        self.objectives = Objectives(objectives, ("score", "loss", "closeness", "hidden"))
+        #: The fitness weights that individuals need.
+        self.weights = self.objectives.weights
+        if "closeness" in objectives and self.scoring.threshold is None:
+            raise InputError("selecting on the loss of a fitness function needs a threshold")
+        if self.scoring.rows * self.encoding.widest > MAX_ACTIVATIONS:
+            raise InputError(
+                f"{self.scoring.rows:,} patterns, over all tasks, × {self.encoding.widest:,} "
+                f"neurons in a layer is more than the limit of {MAX_ACTIVATIONS:,}"
+            )
+
+    def __call__(self, individual: Any) -> Scored:
         return self.batch([individual])[0]
 
-    def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Any]:
+    def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
-        if not individuals:
-            return []
         if spread is None:
-            results = self.measure(individuals)
-        else:
-            starts = range(0, len(individuals), _SPREAD_PART)
-            parts = spread(self.measure, [individuals[i : i + _SPREAD_PART] for i in starts])
-            results = tuple(map(np.concatenate, zip(*parts, strict=True)))
-        scores, losses, hidden, cut = results
-        counts = {"hidden": hidden.sum(), "empty": (hidden == 0).sum(), "cut": cut.sum()}
-        self._counts.update({"networks": len(hidden), **counts})
+            return self._evaluate(individuals) if individuals else []
+        size = 1 if self.trainer else _SPREAD_PART
+        parts = [individuals[i : i + size] for i in range(0, len(individuals), size)]
+        return list(chain.from_iterable(spread(self._evaluate, parts)))
 
-        accuracy, loss = _AGGREGATE[self.settings.aggregation](scores, axis=1), losses.mean(axis=1)
-        if self.objective == "loss":
-            # A solved task counts for little, or polishing it would pay more than solving the next.
-            solved = scores >= self.settings.threshold
-            losses = np.where(
-                solved, _SOLVED_SHARE * np.minimum(losses, 1), losses + _UNSOLVED_COST
-            )
-            accuracy = np.exp(-losses.mean(axis=1)) + solved.all(axis=1)
-        values = np.stack([accuracy, loss][: len(self.weights)], axis=1)
-        sound = np.isfinite(scores).all(axis=1)
-        values[~sound] = worst(self.weights)
-        if self.genome.evolving:
-            for individual, own, ok in zip(individuals, losses.tolist(), sound, strict=True):
-                individual.losses = own if ok and len(own) == len(self.tasks) else ()
-        return list(map(tuple, values.tolist()))
-
-    def measure(self, individuals: Sequence[Any], alone: bool = False) -> tuple[np.ndarray, ...]:
-        """Scores and losses by task, hidden neurons, and whether a bound cut the substrate."""
+    def measure(self, individuals: Sequence[Any]) -> Measured:
+        """What the individuals' networks do, as they are."""
         # JAX works on one batch in the background while the next is decoded.
-        pending = [(d, self._assess(networks)) for d, networks in self.decode(individuals, alone)]
-        parts = [
-            (*(np.asarray(array, float)[: len(d.members)] for array in result), d.hidden, d.cut)
-            for d, result in pending
+        pending = [
+            (d.members, self.scoring(networks), d.hidden, d.cut)
+            for d, networks in self.decode(individuals)
         ]
-        order = np.argsort(np.concatenate([decoded.members for decoded, _ in pending]))
-        return tuple(np.concatenate(column)[order] for column in zip(*parts, strict=True))
+        parts = [
+            (*(np.asarray(array, float)[: len(members)] for array in results), hidden, cut)
+            for members, results, hidden, cut in pending
+        ]
+        order = np.argsort(np.concatenate([members for members, *_ in pending]))
+        return Measured(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
 
     def decode(
         self, individuals: Sequence[Any], alone: bool = False
@@ -131,10 +160,10 @@ class Evaluator:
         """The individuals' networks, in batches of one size; ``alone``, each unpadded."""
         nt, expressions, choices = self.genome.read(individuals)
         primitives = tuple(sorted({*self.genome.primitives, *primitives_of(expressions)}))
-        patterns = self.patterns.targets.size if self.patterns else len(self.tasks)
 
         def batch_size(hidden: int) -> int:
-            return 1 if alone else min(max(_BATCH_FLOATS // (patterns * hidden), 1), _MAX_BATCH)
+            fitting = _BATCH_FLOATS // (self.scoring.rows * hidden)
+            return 1 if alone else min(max(fitting, 1), _MAX_BATCH)
 
         for decoded in self.encoding.decode([*map(body_of, individuals)], batch_size):
             rows, modules = decoded.members, (*self.frozen, decoded.weights)
@@ -146,90 +175,141 @@ class Evaluator:
             )
 
     def model(self, individual: Any) -> Model:
-        """The network that an individual stands for."""
+        """The network that an individual stands for, after any training."""
+        if self.trainer:
+            learned = learned_by(individual)
+            individual = with_weights(
+                individual, self.trainer(individual) if learned is None else learned
+            )
         ((decoded, _),) = self.decode([individual], alone=True)
         nt, expressions, choices = self.genome.read([individual])
         tasks = [
-            replace(task, nt=task.nt or tuple(vector.tolist()), activation=expressions[choice].text)
+            replace(
+                task if task.inputs is not None else task.on_outputs(self.shape[1]),
+                nt=task.nt or tuple(vector.tolist()),
+                activation=expressions[choice].text,
+            )
             for task, vector, choice in zip(self.tasks, nt[0], choices[0], strict=True)
         ]
-        drawing = None
-        if isinstance(self.encoding, SubstrateEncoding) and decoded.positions is not None:
-            drawing = {
-                "inputs": self.encoding.substrate.inputs,
-                "outputs": self.encoding.substrate.outputs,
-                "hidden": decoded.positions[0, : decoded.hidden[0]].tolist(),
-                "cppn": body_of(individual).to_json(),
-            }
         modules = [*self.frozen, jax.tree.map(np.array, decoded.weights)]
+        drawing = self.encoding.drawing(body_of(individual), decoded)
         return Model(tasks, modules, self.settings.modulation, drawing)
 
     def scores(self, individual: Any) -> dict[str, float]:
-        """Each task's score, by the model that would be saved, or by your fitness function."""
-        if self._function:
-            return self._by_task(self.measure([individual], alone=True)[0][0])
-        model = self.model(individual)
-        return {task.name: model.score(task) for task in self.tasks}
+        """Each task's score, by the model that would be saved."""
+        scores = np.nan_to_num(self.scoring.of_model(self.model(individual))).tolist()
+        return dict(zip(self._names(len(scores)), scores, strict=True))
+
+    def details(self, individual: Any) -> Details:
+        """Those of its evaluation, which is repeated if its fitness has not kept them."""
+        kept = getattr(individual.fitness, "details", {})
+        return kept if individual.fitness.valid and "scores" in kept else self(individual).details
+
+    def reach_threshold(self, scores: Mapping[str, float]) -> bool:
+        """Whether these scores solve every task."""
+        sign, threshold = self.scoring.sign, self.scoring.threshold
+        return threshold is not None and all(sign * s >= sign * threshold for s in scores.values())
+
+    def is_solved(self, individual: Any) -> bool:
+        """Whether its evaluation solved every task, and its model does too."""
+        scored = self.details(individual)["scores"]
+        return self.reach_threshold(scored) and self.reach_threshold(self.scores(individual))
 
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
-        """The best individual's scores, sizes, and counts since the last call."""
+        """The best individual's scores, and the population's sizes."""
         (best,) = selTruncation(population, 1)
-        measured, _, hidden, _ = self.measure([best], alone=bool(self._function))
-        scores, threshold = self._by_task(measured[0]), self.settings.threshold
-        solved = min(scores.values()) >= threshold and min(self.scores(best).values()) >= threshold
-        counts, self._counts = self._counts, Counter()
-        bodies = [*map(body_of, population)] if isinstance(best, Individual) else population
+        own, kept = self.details(best), (getattr(one.fitness, "details", {}) for one in population)
+        everyone = [details for details in kept if "hidden" in details] or [own]
+        hidden = [details["hidden"] for details in everyone]
         return {
-            "accuracy": scores,
-            "solved": int(solved),
-            "hidden": {
-                "best": int(hidden[0]),
-                "mean": float(counts["hidden"] / (counts["networks"] or 1)),
-            },
-            "substrates": {"empty": int(counts["empty"]), "cut": int(counts["cut"])},
-            **self.encoding.describe(bodies, body_of(best)),
+            "accuracy": {name: float(np.nan_to_num(s)) for name, s in own["scores"].items()},
+            "solved": int(self.is_solved(best)),
+            "hidden": {"best": own["hidden"], "mean": sum(hidden) / len(hidden)},
+            "substrates": {"empty": hidden.count(0), "cut": sum(d["cut"] for d in everyone)},
+            **self.encoding.describe([*map(body_of, population)], body_of(best)),
         }
+
+    def register(self, toolbox: base.Toolbox) -> None:
+        """Make this the toolbox's ``evaluate``, batched and described."""
+        toolbox.register("evaluate", self)
+        toolbox.register("map", batched_map)
+        toolbox.register("describe", self.describe)
+        if self.trainer:
+            self.trainer.register(toolbox)
+
+    def toolbox(self) -> base.Toolbox:
+        return make_toolbox(self)
+
+    def delivery(self) -> Delivery[Model]:
+        return Front(Champion(self), Champion(self)) if self.has_front else Champion(self)
+
+    def stopping_rules(self) -> Sequence[StoppingRule]:
+        def when_solved(progress: Progress) -> str | None:
+            return "solved" if self.is_solved(*selTruncation(progress.population, 1)) else None
+
+        return () if self.has_front else (when_solved,)
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged. A fitness function's own data is not known."""
-        arrays = [np.asarray(a) for task in self.tasks for a in (task.inputs, task.targets)]
-        arrays += map(np.asarray, jax.tree.leaves(self.frozen))
+        frozen = [np.asarray(array) for array in jax.tree.leaves(self.frozen)]
         return {
             "tasks": [(task.name, task.kind, task.nt, task.activation) for task in self.tasks],
             "shape": self.shape,
-            "data": None if self._function else digest(arrays),
-            **facts_of_settings(self.settings),
+            "data": self._data and digest([self._data, frozen]),
+            "objectives' measures": self.objectives.names,
+            **facts_of_settings(self.settings.to_json()),
         }
 
-    def dump_state(self) -> dict[str, int]:
-        """The counts since the last ``describe``, for a checkpoint."""
-        return dict(self._counts)
+    def _scoring(
+        self, fitness: FitnessFunction | None, objectives: Mapping[Measure, float]
+    ) -> Scoring:
+        settings, patterns = self.settings, self.patterns
+        if patterns and not fitness:
+            return PatternScoring(self.tasks, patterns, self.loss, settings.threshold)
+        assert fitness is not None
+        if settings.loss and not self.trainer:
+            raise InputError(
+                f"the loss {settings.loss!r} is for tasks' data, not a fitness function"
+            )
+        rows = patterns.targets.size if patterns else len(self.tasks)
+        sign = -1.0 if objectives.get("score", 1) < 0 else 1.0
+        return FunctionScoring(fitness, len(self.tasks), rows, sign, settings.threshold)
 
-    def load_state(self, state: dict[str, int]) -> None:
-        """Take back what ``dump_state`` returned."""
-        self._counts = Counter(state)
+    def _evaluate(self, individuals: Sequence[Any]) -> list[Scored]:
+        if not self.trainer:
+            return list(map(self.objectives, individuals, self._details(individuals)))
+        learned = [self.trainer(individual) for individual in individuals]
+        trained = list(map(with_weights, individuals, learned))
+        counts = {"training_steps": self.settings.gradient_steps}
+        return [
+            self.objectives(individual, details | {"learned": weights}, counts)
+            for individual, details, weights in zip(
+                trained, self._details(trained), learned, strict=True
+            )
+        ]
 
-    def register(self, toolbox: Any) -> None:
-        """Make this the toolbox's ``evaluate``, batched, described and checkpointed."""
-        toolbox.register("evaluate", self)
-        toolbox.register("map", batched_map)
-        for name in ("describe", "dump_state", "load_state"):
-            toolbox.register(name, getattr(self, name))
+    def _details(self, individuals: Sequence[Any]) -> list[dict[str, Any]]:
+        scores, losses, hidden, cut = self.measure(individuals)
+        sign, threshold = self.scoring.sign, self.scoring.threshold
+        with np.errstate(invalid="ignore", over="ignore"):
+            score = sign * AGGREGATIONS[self.settings.aggregation](sign * scores)
+        score[~np.isfinite(scores).all(axis=1)] = np.nan
+        columns = {"score": score, "loss": losses.mean(axis=1), "hidden": hidden, "cut": cut}
+        if threshold is not None:
+            solved = sign * scores >= sign * threshold
+            urgent = urgency(losses, solved)
+            columns["closeness"] = np.exp(-urgent.mean(axis=1)) + solved.all(axis=1)
+            losses = urgent if "closeness" in self.objectives.measures else losses
+        if self.genome.evolving and scores.shape[1] == len(self.tasks):
+            columns["losses"] = losses  # by which operators tell where work is needed
+        names, rows = (
+            self._names(scores.shape[1]),
+            zip(*(c.tolist() for c in columns.values()), strict=True),
+        )
+        return [
+            dict(zip(columns, row, strict=True), scores=dict(zip(names, own, strict=True)))
+            for row, own in zip(rows, scores.tolist(), strict=True)
+        ]
 
-    def _by_task(self, scores: np.ndarray) -> dict[str, float]:
-        names = [task.name for task in self.tasks] if len(scores) == len(self.tasks) else ["all"]
-        return dict(zip(names, np.nan_to_num(scores).tolist(), strict=True))
-
-    def _assess(self, networks: Networks) -> Any:
-        if self._function:
-            scores = np.array(self._function(networks), float)
-            if scores.shape not in ((len(networks),), (len(networks), len(self.tasks))):
-                raise InputError(
-                    f"the fitness function must return one score for each of {len(networks)} "
-                    f"networks, or for each network and task, not an array of {scores.shape}"
-                )
-            scores = scores.reshape(len(networks), -1)
-            return scores, np.maximum(self.settings.threshold - scores, 0)
-        assert self.patterns is not None
-        plan, how = networks.plan(self.patterns.targets.shape[1]), networks.modulation
-        return scoring.assess(networks.modules, networks.nt, plan, self.patterns, how, self.loss)
+    def _names(self, scores: int) -> list[str]:
+        return [task.name for task in self.tasks] if scores == len(self.tasks) else ["all"]

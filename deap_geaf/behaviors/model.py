@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, Self
 
-import jax
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from deap_geaf.behaviors import network
-from deap_geaf.behaviors.interpreter import activate
-from deap_geaf.behaviors.network import Layer, Modulation, Weights
-from deap_geaf.behaviors.networks import Networks
-from deap_geaf.behaviors.scoring import TIE
+from deap_geaf.behaviors.network import Layer, Modulation, Weights, equations
+from deap_geaf.behaviors.network.batch import Networks, Response
+from deap_geaf.behaviors.network.compiled import jit
+from deap_geaf.behaviors.network.interpreter import Schedule, activate
 from deap_geaf.behaviors.tasks import Task
+from deap_geaf.behaviors.tasks.patterns import TIE, Patterns, misses
 from deap_geaf.data import Schema
 from deap_geaf.data.preprocessing import Preprocessor
-from deap_geaf.data.targets import Target, defined
-from deap_geaf.errors import InputError, check_choice
+from deap_geaf.data.targets import Target
+from deap_geaf.errors import InputError
 from deap_geaf.expressions import parse
+from deap_geaf.searching import Head, TableModel
 from deap_geaf.storage import Archive, StrPath, check_shape, write_archive
 
 KIND = "behaviors model"
@@ -28,7 +30,7 @@ _ROW_COUNTS = (32, 1024, 8192)
 
 
 @dataclass(repr=False, eq=False)
-class Model:
+class Model(TableModel):
     """Shared weights, with an NT vector and an activation for each task."""
 
     #: Each task with its NT vector and activation. Its data is not kept.
@@ -65,50 +67,56 @@ class Model:
 
     @property
     def parameters(self) -> int:
-        """The weights of real neurons, and four numbers for each task."""
-        total = 4 * len(self.tasks)
+        """The links and biases that exist, each neuron's traits, and four numbers for each task."""
+        traits, optional = 4 * len(self.tasks), []
         for module in self.modules:
             for layer in module.layers:
-                own = layer.weights.shape[1] + 2 + 3 * layer.receptors.shape[1]
-                total += _width(layer) * (own + (layer.recurrent is not None) * _width(layer))
-            total += (_width(module.layers[-1]) + 1) * module.readout.shape[2]
-        return total
+                real = slice(_width(layer))  # padding comes last
+                traits += _width(layer) * (1 + 3 * layer.receptors.shape[1])
+                optional += [layer.weights[..., real], layer.bias[:, real]]
+                if layer.recurrent is not None:
+                    optional.append(layer.recurrent[:, real, real])
+            optional += [module.readout[:, real], module.readout_bias]
+        return traits + int(sum(map(np.count_nonzero, optional)))
+
+    @property
+    def heads(self) -> list[Head]:
+        heads = []
+        for task in self.tasks:
+            assert task.target is not None
+            numbered = [f"{task.name}_{i + 1}" for i in range(task.outputs)]
+            columns = [task.name] if task.target.classes or task.outputs == 1 else numbered
+            heads.append(Head(task.name, columns, task.preprocessor, task.target))
+        return heads
 
     def task(self, name: str | None = None) -> Task:
         """The task of this name, which may be left out if there is only one."""
-        by_name = {task.name: task for task in self.tasks}
-        if name is None and len(by_name) > 1:
-            raise InputError(f"say which task: one of {', '.join(by_name)}")
-        check_choice("task", name or self.tasks[0].name, by_name)
-        return by_name[name or self.tasks[0].name]
-
-    def predict(self, X: Any, task: str | None = None) -> np.ndarray:
-        """A label, or a value, for each row."""
-        return self._target(task).decode(defined(self.outputs(X, task)))
-
-    def predict_proba(self, X: Any, task: str | None = None) -> np.ndarray:
-        """A probability for each of the task's classes."""
-        if not self._target(task).classes:
-            raise InputError("a regression has no probabilities; use predict")
-        return defined(self.outputs(X, task))
-
-    def assess(self, X: Any, y: Any, task: str | None = None) -> dict[str, float]:
-        """Scores on labelled rows: see ``Target.assess``."""
-        return self._target(task).assess(self.outputs(X, task), y)
+        name = self.head(name).task
+        return next(task for task in self.tasks if task.name == name)
 
     def outputs(self, X: Any, task: str | None = None) -> np.ndarray:
-        """Probabilities, or values in one column."""
-        own, target = self.task(task), self._target(task)
-        inputs = own.preprocessor.transform(X) if own.preprocessor else X
-        return self.prepared_outputs(inputs, own.name) * target.scale + target.mean
+        """Probabilities, or values: in one column, or for a task without data, every output."""
+        head = self.head(task)
+        inputs = head.preprocessor.transform(X) if head.preprocessor else X
+        return head.target.restore(self.prepared_outputs(inputs, head.task))
+
+    def prepared_outputs(self, inputs: ArrayLike, name: str | None) -> np.ndarray:
+        """``outputs`` without a task's preprocessing, and without scaling values back."""
+        task = self.task(name)
+        logits, y = (array[:, : task.outputs] for array in self._respond(inputs, task.name))
+        if task.kind == "multiclass":
+            return softmax(logits, axis=1)
+        if task.kind == "binary":
+            y = np.where(abs(logits) <= TIE, 0.5, y)
+            return np.hstack([1 - y, y])
+        return logits if task.kind == "regression" else y
 
     def score(self, task: Task) -> float:
         """The score that evolution sees, on a task's own inputs and targets."""
-        outputs, targets = self.prepared_outputs(task.inputs, task.name), task.targets
-        if task.kind in ("binary", "multiclass"):
-            return float(np.mean((outputs.argmax(axis=1) == targets) & np.isfinite(outputs[:, 0])))
-        scale = (targets.var() or 1) if task.kind == "regression" else 1
-        return float(np.fmax(1 - np.mean((outputs[:, 0] - targets) ** 2) / scale, 0))
+        logits, y = self._respond(task.inputs, task.name)
+        data = Patterns.of([task], logits.shape[1])
+        missed = np.where(np.isfinite(logits[:, 0]), misses(np, task.kind, logits, y, data), 1.0)
+        return float(max((missed.size - missed.sum()) / missed.size, 0))
 
     def networks(self, task: str | None = None) -> Networks:
         """The model as a fitness function receives it: with all its tasks, or with one."""
@@ -128,7 +136,7 @@ class Model:
         expressions = [parse(str(self.tasks[t].activation)) for t in chosen]
         return Networks(modules, nt, expressions, np.arange(len(chosen))[None], self.modulation)
 
-    def usage(self, inputs: Any, task: str) -> np.ndarray:
+    def usage(self, inputs: ArrayLike, task: str) -> np.ndarray:
         """How much each neuron of the last hidden layer moves a task's logits over some inputs."""
         networks, inputs = self.networks(task), np.asarray(inputs, np.float32)
         plan, parts = networks.plan(len(inputs)), []
@@ -190,38 +198,23 @@ class Model:
         modulation = Modulation(**document["modulation"])
         return cls(tasks, modules, modulation, document["drawing"], document["reach"], schema)
 
-    def _target(self, task: str | None) -> Target:
-        target = self.task(task).target
-        assert target is not None
-        return target
-
-    def prepared_outputs(self, inputs: Any, name: str) -> np.ndarray:
-        """``outputs`` without a task's preprocessing, and without scaling values back."""
-        inputs, task, networks = (
-            np.asarray(inputs, np.float32),
-            self.task(name),
-            self.networks(name),
-        )
+    def _respond(self, inputs: ArrayLike, name: str) -> Response:
+        """One task's logits and sigmoid outputs, each (rows, outputs)."""
+        inputs, networks = np.asarray(inputs, np.float32), self.networks(name)
         if inputs.ndim != 2:
             raise InputError(f"expected rows of inputs, not an array of shape {inputs.shape}")
         size = next((count for count in _ROW_COUNTS if count >= len(inputs)), _ROW_COUNTS[-1])
         chunks = [inputs[i : i + size] for i in range(0, len(inputs) or 1, size)]
-        responses = [networks.respond(network.pad_population(chunk, size)) for chunk in chunks]
-        logits, y = (
-            np.concatenate(r, axis=2)[0, 0, : len(inputs)] for r in zip(*responses, strict=True)
-        )
-        logits, y = logits.astype(float), y[:, :1].astype(float)
-        if task.kind == "multiclass":
-            return softmax(logits[:, : task.outputs], axis=1)
-        if task.kind == "binary":
-            y = np.where(abs(logits[:, :1]) <= TIE, 0.5, y)
-            return np.hstack([1 - y, y])
-        return logits[:, :1] if task.kind == "regression" else y
+        responses = [networks.respond(equations.pad_population(chunk, size)) for chunk in chunks]
+        joined = (np.concatenate(parts, axis=2) for parts in zip(*responses, strict=True))
+        return Response(*(array[0, 0, : len(inputs)].astype(float) for array in joined))
 
 
-@jax.jit(static_argnames="how")
-def _hidden_outputs(weights: Weights, nt: Any, plan: Any, inputs: Any, how: Modulation) -> Any:
-    return network.hidden_outputs(weights, nt, inputs[None, None], lambda z: activate(plan, z), how)
+@jit("how")
+def _hidden_outputs(
+    weights: Weights, nt: np.ndarray, plan: Schedule, inputs: np.ndarray, how: Modulation
+) -> np.ndarray:
+    return equations.hidden_outputs(weights, nt, inputs[None, None], partial(activate, plan), how)
 
 
 def _check_shapes(modules: Sequence[Weights], tasks: Sequence[Task]) -> None:

@@ -1,16 +1,36 @@
 """Everything that shapes a search for behaviors. A preset is one set of these values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal, Self
 
 from deap_geaf.behaviors.network import Modulation
-from deap_geaf.behaviors.scoring import LOSSES
+from deap_geaf.behaviors.tasks.aggregation import AGGREGATIONS
+from deap_geaf.behaviors.tasks.patterns import LOSSES
+from deap_geaf.cppn.config import DEFAULTS
 from deap_geaf.errors import InputError, check_choice, check_range
+from deap_geaf.searching import Measure
 
-AGGREGATIONS = ("product", "min", "mean")
-OBJECTIVES = ("accuracy", "accuracy_then_loss", "loss")
+OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
+    "accuracy": {"score": 1},
+    "accuracy_then_loss": {"score": 1, "loss": -1},
+    "loss": {"closeness": 1},
+}
+
+#: The settings that each encoding does not read.
+_UNREAD = {
+    "direct": ("substrate", "tied", "cppn", "nudges", "speciation"),
+    "substrate": (
+        "hidden",
+        "recurrent",
+        "receptors_per_task",
+        "step",
+        "adapt_step",
+        "parents",
+        "plus",
+    ),
+}
 
 #: Short waves give neighbouring neurons different traits, where a smooth pattern would make them
 #: near-copies. Such a CPPN is sensitive, so it mutates gently.
@@ -36,10 +56,11 @@ class Settings:
 
     Attributes:
         encoding: ``substrate``: a CPPN draws the network. ``direct``: the genome is its weights.
-        substrate: Arguments for ``substrate.Substrate``, coordinates included.
+        substrate: Arguments for ``substrate.Substrate``, coordinates included. The depth of
+            ``emr`` discovery is 1 unless it is given.
         tied: The paper's decoder: no biases, and receptors and gain from the weight pattern.
             Otherwise each has a CPPN output of its own.
-        cppn: Arguments for ``cppn.Config``.
+        cppn: Arguments for ``cppn.Config``. Those left out are as in ``WAVES``.
         nudges: The share of CPPN mutations that only move weights, by a step of random size.
         speciation: Arguments for ``algorithms.eaSpeciated``.
         hidden: Direct: the neurons of each hidden layer.
@@ -49,8 +70,8 @@ class Settings:
         adapt_step: Direct: each individual carries a step of its own, which evolves.
         parents: Direct: the share of the population that has offspring.
         plus: Direct: parents compete with their offspring, (μ + λ) and not (μ, λ).
-        gradient_steps: Direct: Adam steps after each mutation. With any, this is no longer pure
-            evolution.
+        gradient_steps: Direct: Adam steps in each evaluation, whose result offspring inherit. With
+            any, this is no longer pure evolution.
         modulation: How NT vectors act.
         grammar: The BNF text for the activations that evolve.
         task_crossover: A child takes each task's genes from the parent that does it better.
@@ -62,13 +83,14 @@ class Settings:
             logits scaled to one size; ``squared`` is the MSE. By default ``margin`` where tasks
             evolve, else ``balanced``.
         patience: Start again after this many generations without a higher sum of scores.
-        threshold: The score at which a task is solved.
+        threshold: The score at which a task is solved. By default 1, or none for a fitness
+            function of your own.
     """
 
     encoding: Literal["substrate", "direct"] = "substrate"
-    substrate: Mapping[str, Any] = field(default_factory=lambda: {"depth": 1})
+    substrate: Mapping[str, Any] = field(default_factory=dict)
     tied: bool = False
-    cppn: Mapping[str, Any] = field(default_factory=WAVES.copy)
+    cppn: Mapping[str, Any] = field(default_factory=dict)
     nudges: float = 0.5
     speciation: Mapping[str, Any] = field(default_factory=dict)
     hidden: tuple[int, ...] = (10,)
@@ -86,40 +108,58 @@ class Settings:
     objective: Literal["accuracy", "accuracy_then_loss", "loss"] | None = None
     loss: Literal["margin", "balanced", "squared"] | None = None
     patience: int | None = 20
-    threshold: float = 1.0
+    threshold: float | None = None
     population: int = 750
     generations: int = 300
 
     def __post_init__(self) -> None:
+        depth = {"depth": 1} if self.substrate.get("discovery", "emr") == "emr" else {}
+        object.__setattr__(self, "substrate", {**depth, **self.substrate})
+        object.__setattr__(self, "cppn", {**WAVES, **self.cppn})
+        object.__setattr__(self, "hidden", tuple(self.hidden))
         check_choice("encoding", self.encoding, ("substrate", "direct"))
         check_choice("aggregation", self.aggregation, AGGREGATIONS)
         check_choice("objective", self.objective, (*OBJECTIVES, None))
         check_choice("loss", self.loss, (*LOSSES, None))
         check_range("population", self.population, 2)
+        check_range("generations", self.generations, 0)
         check_range("the number of hidden layers", len(self.hidden), 1, 16)
         for width in self.hidden:
             check_range("a layer's width", width, 1, 1024)
         if self.gradient_steps and self.encoding != "direct":
             raise InputError("gradient steps need the direct encoding")
 
+    def check_all_apply(self) -> None:
+        """Refuse settings for the other encoding, unless they are just as a preset has them."""
+        unread = _UNREAD[self.encoding]
+        changes = [
+            [name for name in unread if getattr(self, name) != getattr(preset, name)]
+            for preset in PRESETS.values()
+        ]
+        if names := min(changes, key=len):
+            other = "the direct encoding" if self.encoding == "substrate" else "a substrate"
+            raise InputError(
+                f"{' and '.join(names)}: only for {other}, not encoding={self.encoding!r}"
+            )
+
+    def to_json(self) -> dict[str, Any]:
+        """The settings that the encoding reads."""
+        return {name: v for name, v in asdict(self).items() if name not in _UNREAD[self.encoding]}
+
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        """Settings from their ``asdict``, after a trip through JSON."""
-        tuples = {"hidden": tuple(saved["hidden"]), "modulation": Modulation(*saved["modulation"])}
-        return cls(**{**saved, **tuples})
+        return cls(**{**saved, "modulation": Modulation(*saved["modulation"])})
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with other values. None changes nothing, and dictionaries are merged.
+        """A copy with other values, in which dictionaries are merged.
 
         Choosing ``quadtree`` or ``grid`` discovery drops the depth, for that one's own default.
         """
-        changes = {name: value for name, value in changes.items() if value is not None}
         for name in {"substrate", "cppn", "speciation"} & changes.keys():
-            given = {key: value for key, value in changes[name].items() if value is not None}
             kept = dict(getattr(self, name))
-            if given.get("discovery", "emr") != "emr":
+            if changes[name].get("discovery", "emr") != "emr":
                 kept.pop("depth", None)
-            changes[name] = kept | given
+            changes[name] = {**kept, **changes[name]}
         return replace(self, **changes)
 
 
@@ -129,7 +169,7 @@ PRESETS: Mapping[str, Settings] = {
         substrate={"depth": 4},
         tied=True,
         nudges=0.0,
-        cppn={"output_activation": "plain_tanh"},
+        cppn={name: DEFAULTS.get(name) for name in WAVES} | {"output_activation": "plain_tanh"},
         speciation={"cxpb": 1.0, "survival": 0.2, "threshold": 2.5, "stagnation": 40, "elites": 15},
         adapt_step=False,
         parents=0.1,

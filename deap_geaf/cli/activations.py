@@ -1,14 +1,16 @@
 """``deap-geaf activations``: read a table, search, and report on untouched rows."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from deap_geaf import activations, serving
 from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Settings
-from deap_geaf.activations.protocols import PaperProtocol
 from deap_geaf.algorithms import Checkpoint, Progress
 from deap_geaf.cli.rows import Rows, read_rows
 from deap_geaf.cli.session import Session, as_score, console, table
@@ -16,7 +18,9 @@ from deap_geaf.cli.workspace import Workspace
 from deap_geaf.data import Table
 from deap_geaf.data.columns.categories import Category
 from deap_geaf.data.columns.dates import Date
-from deap_geaf.data.targets import guess_task
+from deap_geaf.data.columns.numbers import is_number
+from deap_geaf.data.targets import Target, guess_task
+from deap_geaf.errors import InputError
 from deap_geaf.expressions import to_latex
 from deap_geaf.ge import Grammar
 from deap_geaf.loading import MODEL_FILE
@@ -29,16 +33,20 @@ def run(workspace: Workspace, as_json: bool) -> None:
     options, settings = workspace.options, _settings(workspace)
     roles = {"drop": options.drop or (), "keep": options.keep or (), "task": options.task}
     rows = read_rows(workspace, options.target, **roles)
-    data, X_test, y_test = rows.table, rows.X_test, rows.y_test
-    task = options.task or guess_task(data.y)
-    learned = {"task": task, "positive": options.positive, "types": data.types}
-    dataset = Dataset(rows.X, rows.y, settings, split=rows.split, **learned)
-    evaluator = Evaluator(dataset, settings, options.seed, options.jobs)
+    data, task = rows.table, options.task or guess_task(rows.table.y)
+    learned = workspace.given("positive", "loss", "log_target")
+    learned["class_weight"] = _class_weight(options.class_weight, Target.fit(rows.y, task))
+    dataset = Dataset(
+        rows.X, rows.y, settings, task=task, types=data.types, split=rows.split, **learned
+    )
+    evaluator = Evaluator(dataset, settings, options.seed, options.jobs, scoring=options.metric)
+    assess = partial(_assess, X=rows.X_test, y=rows.y_test, metric=options.metric)
     split = rows.split.description
     workspace.begin(asdict(settings), data=rows.fingerprint, grammar=settings.grammar, split=split)
     console(stderr=as_json).print(_what_was_read(rows, dataset))
 
     params = asdict(settings) | {"seed": options.seed, "preset": options.preset}
+    params |= workspace.given("metric", "class_weight", "loss", "log_target")
     params["data"] = {"name": data.name, "fingerprint": data.fingerprint, "rows": data.n_rows}
     params["data"] |= {"inputs": data.X.shape[1], "target": data.y.name, "task": task}
     params["data"] |= {"held_out": rows.held_out}
@@ -51,7 +59,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
         report = {
             "model": str(path),
             "n_rows": data.n_rows,
-            "n_test_rows": len(y_test),
+            "n_test_rows": len(rows.y_test),
             "held_out": rows.held_out,
             "target": data.y.name,
             "task": task,
@@ -61,17 +69,16 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "network": _describe(model.network),
             "ensemble": len(model.members),
             "parameters": model.parameters,
-            "test": model.assess(X_test, y_test),
-            "baseline": relu and relu.assess(X_test, y_test),
-            "generations": result.logbook[-1]["gen"],
+            "test": assess(model),
+            "baseline": relu and assess(relu),
+            "generations": result.generation,
             "stopped_by": result.logbook.stopped_by,
             "best_fitness": result.best_fitness,
             "training_steps": result.training_steps,
             "search_seconds": result.seconds,
-            "front": _save_front(result, data, path, X_test, y_test),
+            "front": _save_front(result, data, path, assess),
         }
-        if isinstance(evaluator.protocol, PaperProtocol):
-            selected = evaluator.protocol.test_rows
+        if len(selected := evaluator.protocol.test_rows):
             report["selected_on"] = model.assess(rows.X.iloc[selected], rows.y.iloc[selected])
         if session.logger:
             _log(session.logger, result, report, settings)
@@ -81,21 +88,45 @@ def run(workspace: Workspace, as_json: bool) -> None:
 
 def _settings(workspace: Workspace) -> Settings:
     options, saved = workspace.options, workspace.settings
-    settings = Settings.from_json(saved) if saved else activations.PRESETS[options.preset]
+    settings = Settings(**saved) if saved else activations.PRESETS[options.preset]
     if options.hidden_layers is not None:
         settings = settings.with_hidden_layers(options.hidden_layers)
+    if options.grammar:
+        settings = settings.changed(grammar=Grammar.from_file(options.grammar).text)
     same_names = ("population", "generations", "max_parameters", "against", "evolve_output")
-    return settings.changed(
-        grammar=options.grammar and Grammar.from_file(options.grammar).text,
-        **{name: getattr(options, name) for name in same_names},
-    )
+    return settings.changed(**workspace.given(*same_names))
 
 
-def _search(evaluator: Evaluator, workspace: Workspace, session: Session) -> Result:
+def _class_weight(texts: list[str] | None, target: Target) -> dict[Any, float] | str | None:
+    if not texts or texts == ["balanced"]:
+        return "balanced" if texts else None
+    weights = {}
+    for text in texts:
+        label, _, weight = text.rpartition("=")
+        if not label or not is_number(weight.strip()):
+            raise InputError(f"--class-weight is balanced, or LABEL=WEIGHT, not {text!r}")
+        weights[target.label(label)] = float(weight)
+    return weights
+
+
+def _assess(model: Model, X: Any, y: Any, metric: str | None) -> dict[str, float | None]:
+    """The usual scores, and ``--metric``'s, which is None where these rows leave it undefined."""
+    scores: dict[str, float | None] = {**model.assess(X, y)}
+    if metric:
+        from deap_geaf.activations.validation.scorers import apply_scorer
+
+        scores[metric] = None
+        with suppress(ValueError):
+            if math.isfinite(value := apply_scorer(metric, model.target, model.outputs, X, y)):
+                scores[metric] = value
+    return scores
+
+
+def _search(evaluator: Evaluator, workspace: Workspace, session: Session) -> Result[Model]:
     toolbox = activations.make_toolbox(evaluator)
     if session.cluster:
         toolbox.register("map", session.cluster)
-    move_bar = session.bar("generation", evaluator.genome.settings.generations)
+    move_bar = session.bar("generation", evaluator.settings.generations)
 
     def show(progress: Progress) -> None:
         note = "training the model" if progress.stopped_by else f"best {progress.best[0]:.4f}"
@@ -111,12 +142,14 @@ def _search(evaluator: Evaluator, workspace: Workspace, session: Session) -> Res
     )
 
 
-def _save_front(result: Result, data: Table, beside: Path, X: Any, y: Any) -> list[dict[str, Any]]:
+def _save_front(
+    result: Result[Model], data: Table, beside: Path, assess: Callable[[Model], object]
+) -> list[dict[str, Any]]:
     front = []
     for score, size, model in result.front:
         path = beside.with_stem(f"model-{size}")
         replace(model, schema=data.schema).save(path)
-        scores = {"score": score, "test": model.assess(X, y)}
+        scores = {"score": score, "test": assess(model)}
         front.append({"size": size, **scores, "activations": model.activations, "model": str(path)})
     return front
 
@@ -146,10 +179,12 @@ def _describe(network: Network) -> dict[str, Any]:
     return {name: getattr(network, name) for name in names}
 
 
-def _log(logger: MLflowLogger, result: Result, report: dict[str, Any], settings: Settings) -> None:
+def _log(
+    logger: MLflowLogger, result: Result[Model], report: dict[str, Any], settings: Settings
+) -> None:
     from deap_geaf import plots
 
-    model: Model = result.model
+    model = result.model
     names = ("test", "baseline", "selected_on", "parameters", "training_steps", "search_seconds")
     logger.log_metrics({name: report.get(name) for name in names})
     logger.set_tags({"winner": {"activations": " | ".join(model.activations), **report["network"]}})

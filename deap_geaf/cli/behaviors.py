@@ -3,111 +3,115 @@
 import signal
 import statistics
 from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
-from dataclasses import asdict, replace
-from itertools import chain
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from deap_geaf import behaviors, cppn, serving
-from deap_geaf.algorithms import Progress, map_in_processes
+from deap_geaf.algorithms import Progress
+from deap_geaf.algorithms.progress import logbook_of
 from deap_geaf.behaviors import Evaluator, Settings, Task
 from deap_geaf.cli.rows import Rows, read_rows
-from deap_geaf.cli.seeds import Seed, SeedOutcome, run_seed
+from deap_geaf.cli.seeds import SeedTrial, folder_of, model_of
 from deap_geaf.cli.session import Session, as_score, console, table
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.errors import InputError
-from deap_geaf.loading import MODEL_FILE
+from deap_geaf.loading import MODEL_FILE, load
+from deap_geaf.studies import Outcome, Study
 from deap_geaf.tracking import MLflowLogger
+
+_METRICS = ("success_rate", "median_generation", "seconds_per_generation", "test", "parameters")
+
+#: Each seed as it ends, with its folder, its outcome and its logger.
+Finished = Iterator[tuple[int, Path, Outcome, MLflowLogger | None]]
 
 
 def run(workspace: Workspace, as_json: bool) -> None:
-    options, settings = workspace.options, _settings(workspace)
-    tasks, rows = _tasks(workspace)
-    data = rows.table if rows else None
+    options = workspace.options
+    config = cppn.Config.from_file(options.config) if options.config else None
+    if options.seed is None:
+        options.seed = config.seed if config and config.seed else 0
+    settings, (tasks, rows) = _settings(workspace, config), _tasks(workspace)
     evaluator = Evaluator(tasks, settings)  # refuses what does not fit, before anything starts
     workspace.begin(
-        asdict(settings),
+        settings.to_json(),
         data=rows and rows.fingerprint,
         split=rows and rows.split.description,
-        config=[settings.cppn, settings.speciation],
+        config=config and [settings.cppn, settings.speciation],
     )
-    names = [task.name for task in tasks]
-    if rows and data:
+    first = options.seed
+    seeds, names = range(first, first + options.seeds), ",".join(task.name for task in tasks)
+    params = settings.to_json() | {"modulation": settings.modulation._asdict()}
+    params |= {"tasks": names, "inputs": evaluator.shape[0], "preset": options.preset}
+    params |= {"seed": first, "seeds": len(seeds)}
+    if rows:
+        data = rows.table
+        params["data"] = {"name": data.name, "fingerprint": data.fingerprint}
         read = f"Read {data.name}: {data.n_rows} rows, {data.X.shape[1]} inputs; targets "
         read += ", ".join(f"{task.name!r} ({task.kind})" for task in tasks)
         console(stderr=as_json).print(rows.account(f"{read}."))
+    if config and config.unused:
+        console(stderr=as_json).print(
+            f"No counterpart here, in --config: {', '.join(config.unused)}."
+        )
 
-    params = asdict(settings) | {"modulation": settings.modulation._asdict()}
-    params |= {"tasks": ",".join(names), "inputs": evaluator.shape[0], "preset": options.preset}
-    params |= {"seed": options.seed, "seeds": options.seeds}
-    params["data"] = {"name": data.name, "fingerprint": data.fingerprint} if data else {}
-    seeds = [
-        Seed(tasks, settings, seed, options.time_limit, _folder(workspace, seed))
-        for seed in range(options.seed, options.seed + options.seeds)
-    ]
-    run_name = f"{','.join(names)[:60]} {options.preset} seed {options.seed}"
+    directory, target = workspace.directory.absolute(), config.target if config else None
+    trial = SeedTrial(tasks, settings, options.time_limit, target, directory)
+    run_name = f"{names[:60]} {options.preset} seed {first}"
     with Session(
-        workspace, run_name + (f" to {seeds[-1].seed}" if seeds[1:] else ""), params
+        workspace, run_name + (f" to {seeds[-1]}" if seeds[1:] else ""), params
     ) as session:
         finished = (
-            _one(seeds[0], session) if len(seeds) == 1 else _many(seeds, session, options.jobs)
+            _many(trial, seeds, session, options.jobs) if seeds[1:] else _one(trial, first, session)
         )
         saved = {
-            seed.seed: (_save(seed, outcome, rows), outcome, logger)
-            for seed, outcome, logger in finished
+            seed: (_save(seed, folder, outcome, rows), outcome["history"], logger)
+            for seed, folder, outcome, logger in finished
         }
-        runs, outcomes, loggers = zip(*(saved[number] for number in sorted(saved)), strict=True)
-        best = max(range(len(runs)), key=lambda i: outcomes[i].merit)
-        report = _totals(runs, outcomes) | {"gradient_steps": settings.gradient_steps}
+        runs, histories, loggers = zip(*(saved[seed] for seed in sorted(saved)), strict=True)
+        best = max(runs, key=_merit)
+        report = _totals(runs, histories) | {"gradient_steps": settings.gradient_steps}
         if session.logger:
-            results = report if seeds[1:] else runs[0]
-            names = [
-                "success_rate",
-                "median_generation",
-                "seconds_per_generation",
-                "test",
-                "parameters",
-            ]
-            session.logger.log_metrics({name: results.get(name) for name in names})
-            _log_winner(session.logger, runs[best], outcomes[best], tasks)
+            results = report if seeds[1:] else best
+            session.logger.log_metrics({name: results.get(name) for name in _METRICS})
+            _log_winner(session.logger, best, saved[best["seed"]][1], tasks)
     for own, logger in zip(runs, loggers, strict=True):
         own["run_id"] = logger and logger.run_id
     report |= {"run_id": session.logger and session.logger.run_id, "runs": runs}
-    session.report(as_json, report, _summary(report, runs[best]))
+    session.report(as_json, report, _summary(report, best))
 
 
-def _settings(workspace: Workspace) -> Settings:
+def _settings(workspace: Workspace, config: cppn.Config | None) -> Settings:
     options = workspace.options
     settings = behaviors.PRESETS[options.preset]
     if workspace.settings:
         settings = Settings.from_json(workspace.settings)
     elif options.data and options.preset == "default" and options.encoding != "substrate":
         settings = behaviors.TABLES
-    substrate = {
-        name: getattr(options, name) for name in ("depth", "discovery", "topology", "max_hidden")
-    }
-    if options.config:
-        config = cppn.Config.from_file(options.config)
-        settings = replace(settings, cppn=config.settings, nudges=0.0)
-        settings = settings.changed(population=config.population, speciation=config.speciation)
-    same_names = ("encoding", "population", "generations", "aggregation", "gradient_steps")
-    settings = settings.changed(
-        substrate=substrate,
-        hidden=options.hidden and tuple(options.hidden),
-        **{name: getattr(options, name) for name in same_names},
+    if config:
+        settings = settings.changed(cppn=config.settings, nudges=0.0, speciation=config.speciation)
+        settings = settings.changed(population=config.population or settings.population)
+    same_names = (
+        "encoding",
+        "population",
+        "generations",
+        "aggregation",
+        "gradient_steps",
+        "hidden",
     )
-    if settings.encoding == "substrate" and options.hidden:
-        raise InputError("--hidden is for --encoding direct; a substrate finds its own neurons")
-    if settings.encoding == "direct":
-        recurrent = {None: False, "feedforward": False, "full_recurrent": True}
-        if options.topology not in recurrent:
-            raise InputError("the direct encoding's topologies are feedforward and full_recurrent")
-        del substrate["topology"]
-        if options.config or any(value is not None for value in substrate.values()):
-            raise InputError("--depth, --discovery, --max-hidden and --config are for a substrate")
-        settings = replace(settings, recurrent=recurrent[options.topology])
-    return settings
+    settings = settings.changed(**workspace.given(*same_names))
+    substrate = workspace.given("depth", "discovery", "topology", "max_hidden")
+    if settings.encoding == "substrate":
+        if options.hidden:
+            raise InputError("--hidden is for --encoding direct; a substrate finds its own neurons")
+        return settings.changed(substrate=substrate)
+    topology = substrate.pop("topology", "feedforward")
+    if topology not in ("feedforward", "full_recurrent"):
+        raise InputError("the direct encoding's topologies are feedforward and full_recurrent")
+    if config or substrate:
+        raise InputError("--depth, --discovery, --max-hidden and --config are for a substrate")
+    return settings.changed(recurrent=topology == "full_recurrent")
 
 
 def _tasks(workspace: Workspace) -> tuple[list[Task], Rows | None]:
@@ -125,63 +129,48 @@ def _tasks(workspace: Workspace) -> tuple[list[Task], Rows | None]:
     return [replace(task, activation=options.activation) for task in tasks], rows
 
 
-def _folder(workspace: Workspace, seed: int) -> Path:
-    folder = workspace.directory.absolute()
-    return folder if workspace.options.seeds == 1 else folder / f"seed-{seed}"
-
-
-Finished = Iterator[tuple[Seed, SeedOutcome, MLflowLogger | None]]
-
-
-def _one(seed: Seed, session: Session) -> Finished:
-    move_bar = session.bar("generation", seed.settings.generations)
+def _one(trial: SeedTrial, seed: int, session: Session) -> Finished:
+    move_bar = session.bar("generation", trial.settings.generations)
 
     def show(progress: Progress) -> None:
         move_bar(progress.gen, f"worst task {min(progress.record['accuracy'].values()):.0%}")
 
     callbacks: list[Any] = [show, session.logger] if session.logger else [show]
-    yield seed, seed.run(callbacks, session.interruption, session.cluster), session.logger
+    outcome = trial.run(seed, session.directory, session.interruption, callbacks, session.cluster)
+    yield seed, session.directory, outcome, session.logger
 
 
-def _many(seeds: list[Seed], session: Session, jobs: int | None) -> Finished:
+def _many(trial: SeedTrial, seeds: range, session: Session, jobs: int | None) -> Finished:
     move_bar, solved = session.bar("seed", len(seeds)), 0
-    by_number = {seed.seed: seed for seed in seeds}
-    kept = {seed.seed: outcome for seed in seeds if (outcome := seed.finished())}
-    pending = [seed for seed in seeds if seed.seed not in kept]
     if session.cluster:  # its workers may not see this folder
-        arrivals = session.cluster.each(run_seed, [replace(seed, folder=None) for seed in pending])
-    else:
-        arrivals = map_in_processes(run_seed, pending, jobs)
-    with closing(arrivals):
-        for done, (number, outcome) in enumerate(chain(kept.items(), arrivals), 1):
-            seed = by_number[number]
-            child = session.logger and session.logger.child(
-                f"seed {seed.seed}", {"seed": seed.seed}
-            )
-            with child or nullcontext():
-                if child:
-                    child.log_logbook(outcome.logbook)
-            yield seed, outcome, child
-            solved += outcome.solved
+        trial = replace(trial, directory=None)
+    study = Study("seeds", {"seeds": trial}, seeds)
+    with closing(study.outcomes(session.directory / "outcomes", jobs, session.cluster)) as outcomes:
+        for done, (_, seed, outcome) in enumerate(outcomes, 1):
+            child = session.logger.child(f"seed {seed}", {"seed": seed}) if session.logger else None
+            if child:
+                with child:
+                    child.log_logbook(logbook_of(outcome["history"]))
+            yield seed, folder_of(session.directory, seed), outcome, child
+            solved += outcome["solved"]
             move_bar(done, f"{solved} solved")
-            if outcome.stopped_by == "signal":  # a seed in this process took the signal itself
+            if outcome["stopped_by"] == "signal":  # a seed in this process took the signal itself
                 session.interruption.signal = session.interruption.signal or signal.SIGINT
             if session.interruption.signal:
                 break
 
 
-def _save(seed: Seed, outcome: SeedOutcome, rows: Rows | None) -> dict[str, Any]:
-    model = replace(outcome.model, schema=rows.table.schema if rows else None)
-    seed.keep(replace(outcome, model=model))
-    assert seed.folder is not None
+def _save(seed: int, folder: Path, outcome: Outcome, rows: Rows | None) -> dict[str, Any]:
+    model = replace(model_of(outcome), schema=rows.table.schema if rows else None)
+    folder.mkdir(exist_ok=True)
+    model.save(folder / MODEL_FILE)
     report = {
-        "seed": seed.seed,
-        "model": str(seed.folder / MODEL_FILE),
-        "solved": outcome.solved,
-        "generation": len(outcome.history) - 1,
-        "stopped_by": outcome.stopped_by,
-        "accuracy": outcome.scores,
-        "hidden": model.hidden,
+        "seed": seed,
+        "model": str(folder / MODEL_FILE),
+        **{
+            key: outcome[key]
+            for key in ("solved", "generation", "stopped_by", "accuracy", "hidden")
+        },
         "parameters": model.parameters,
         "tasks": {
             task.name: {"nt": task.nt, "activation": task.activation} for task in model.tasks
@@ -193,9 +182,14 @@ def _save(seed: Seed, outcome: SeedOutcome, rows: Rows | None) -> dict[str, Any]
     return report
 
 
-def _totals(runs: Sequence[dict[str, Any]], outcomes: Sequence[SeedOutcome]) -> dict[str, Any]:
+def _merit(run: dict[str, Any]) -> tuple[bool, float, int]:
+    """Solved, then accurate, then early."""
+    return run["solved"], sum(run["accuracy"].values()), -run["generation"]
+
+
+def _totals(runs: Sequence[dict[str, Any]], histories: Sequence[list[Any]]) -> dict[str, Any]:
     solved = [run["generation"] for run in runs if run["solved"]]
-    seconds = [record["seconds"] for outcome in outcomes for record in outcome.history]
+    seconds = [record["seconds"] for history in histories for record in history]
     return {
         "success_rate": len(solved) / len(runs),
         "median_generation": statistics.median(solved) if solved else None,
@@ -204,14 +198,14 @@ def _totals(runs: Sequence[dict[str, Any]], outcomes: Sequence[SeedOutcome]) -> 
 
 
 def _log_winner(
-    logger: MLflowLogger, run: dict[str, Any], outcome: SeedOutcome, tasks: list[Task]
+    logger: MLflowLogger, run: dict[str, Any], history: list[Any], tasks: list[Task]
 ) -> None:
     from deap_geaf.plots.behaviors import explain
 
     logger.set_tags({"winner": {"seed": run["seed"]}})
     logger.set_tags({"winner": run["tasks"]})  # apart, since a task may be named "seed"
     serving.log_model(logger, run["model"])
-    for name, figure in explain(outcome.model, tasks, outcome.logbook).items():
+    for name, figure in explain(load(run["model"]), tasks, logbook_of(history)).items():
         logger.log_figure(figure, name)
 
 
@@ -223,7 +217,7 @@ def _summary(report: dict[str, Any], best: dict[str, Any]) -> Iterator[Any]:
         yield solved + ("" if median is None else f", at a median of generation {median:g}") + "."
     state = "solved" if best["solved"] else "ended" if "test" in best else "was not solved"
     yield (
-        f"Seed {best['seed']}{', the best,' * bool(runs[1:])} {state} at generation "
+        f"Seed {best['seed']}{', the best,' if runs[1:] else ''} {state} at generation "
         f"{best['generation']}: {best['hidden']} hidden neurons, {best['parameters']:,} "
         f"parameters ({pace}).\n"
     )
@@ -238,9 +232,9 @@ def _summary(report: dict[str, Any], best: dict[str, Any]) -> Iterator[Any]:
         "Score",
         "   DA   5HT    NE   ACh",
         "Activation",
-        "Held out" * ("test" in best),
+        "Held out" if "test" in best else "",
     )
     yield table(header, rows)
     if steps := report["gradient_steps"]:
-        yield f"Each mutation was followed by {steps} gradient steps."
+        yield f"Each network was trained for {steps} gradient steps when it was evaluated."
     yield f"\nThe model is in {best['model']}."

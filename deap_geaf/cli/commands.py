@@ -22,7 +22,6 @@ app = typer.Typer(
 )
 
 Preset = Annotated[Literal["default", "paper"], Option(help="paper reproduces; default wins.")]
-Seed = Annotated[int, Option(min=0, help="One seed decides the whole run.")]
 Population = Annotated[int | None, Option(min=2, max=100_000, help="Individuals a generation.")]
 Generations = Annotated[int | None, Option(min=0, help="The last generation; the first is 0.")]
 TimeLimit = Annotated[float | None, Option(min=0, metavar="SECONDS", help="Stop in time for this.")]
@@ -57,6 +56,19 @@ def activations(
         Literal["classification", "regression"] | None, Option(help="By default from the target.")
     ] = None,
     positive: Annotated[str | None, Option(help="The class that F1 is about.")] = None,
+    metric: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Select by this scikit-learn scorer, such as roc_auc."),
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None, Option(help="balanced, or LABEL=WEIGHT. Repeat for more labels.")
+    ] = None,
+    loss: Annotated[
+        Literal["squared", "absolute"], Option(help="The error that a regression minimises.")
+    ] = "squared",
+    log_target: Annotated[
+        bool, Option("--log-target", help="Learn the logarithm of a skewed target.")
+    ] = False,
     drop: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
     keep: Annotated[list[str] | None, Option(help="A column to use, if taken for an ID.")] = None,
     test: Test = None,
@@ -82,7 +94,7 @@ def activations(
     against: Annotated[
         Literal["parameters", "operations"] | None, Option(help="Also save the front against this.")
     ] = None,
-    seed: Seed = 0,
+    seed: Annotated[int, Option(min=0, help="One seed decides the whole run.")] = 0,
     population: Population = None,
     generations: Generations = None,
     time_limit: TimeLimit = None,
@@ -145,9 +157,12 @@ def behaviors(
         list[int] | None, Option(help="Direct: a hidden layer's neurons. Repeat for more layers.")
     ] = None,
     gradient_steps: Annotated[
-        int | None, Option(min=0, help="Direct: Adam steps after each mutation.")
+        int | None, Option(min=0, help="Direct: Adam steps in each evaluation.")
     ] = None,
-    seed: Seed = 0,
+    seed: Annotated[
+        int | None,
+        Option(min=0, help="One seed decides the whole run. By default --config's, or 0."),
+    ] = None,
     seeds: Annotated[int, Option(min=1, max=10_000, help="Run this many, from --seed on.")] = 1,
     population: Population = None,
     generations: Generations = None,

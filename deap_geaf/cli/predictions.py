@@ -9,8 +9,10 @@ import pandas as pd
 from deap_geaf.data import read_inputs
 from deap_geaf.data.columns.cells import as_text
 from deap_geaf.data.columns.numbers import is_number
+from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.errors import InputError
 from deap_geaf.loading import load
+from deap_geaf.searching import TableModel
 from deap_geaf.storage import replacing
 
 
@@ -19,26 +21,19 @@ def run(
 ) -> None:
     if out and out.exists():
         raise InputError(f"{out} exists; choose another --out")
-    model = load(path)
-    if hasattr(model, "tasks"):
-        tasks = [model.task(task)] if task else model.tasks
-        parts = [(own.name, own, {"task": own.name}) for own in tasks]
-    elif task:
-        raise InputError("--task is for a behaviors model")
-    else:
-        parts = [(model.schema.targets[0] if model.schema else "prediction", model, {})]
-
-    X, columns = _read(data, model, parts[0][1].preprocessor, hints), {}
-    for name, owner, which in parts:
+    model: TableModel = load(path)
+    heads = [model.head(task)] if task else model.heads
+    X, columns = _read(data, model, heads[0].preprocessor, hints), dict[str, Any]()
+    for head in heads:
+        name = head.columns[0]
         spellings = model.schema.spellings.get(name, {}) if model.schema else {}
-        written = {c: spellings.get(as_text(c), str(c)) for c in owner.target.classes}
-        said = pd.Series(model.predict(X, **which))
-        columns[name] = (
-            said.map({c: _inert(text) for c, text in written.items()}) if written else said
-        )
-        if probabilities and written:
+        written = {c: spellings.get(as_text(c), str(c)) for c in head.target.classes}
+        columns |= head.by_column(model.predict(X, head.task))
+        if written:
+            columns[name] = pd.Series(columns[name]).map({c: _inert(w) for c, w in written.items()})
+        if written and probabilities:
             labels = (f"P({name}={label})" for label in written.values())
-            columns |= dict(zip(labels, model.predict_proba(X, **which).T.round(6), strict=True))
+            columns |= dict(zip(labels, model.predict_proba(X, head.task).T.round(6), strict=True))
     frame = pd.DataFrame(columns).rename(columns=_inert)
     if out:
         with replacing(out) as file:
@@ -47,11 +42,13 @@ def run(
         frame.to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
 
 
-def _read(data: Path, model: Any, preprocessor: Any, hints: dict[str, Any]) -> pd.DataFrame:
+def _read(
+    data: Path, model: TableModel, preprocessor: Preprocessor | None, hints: dict[str, Any]
+) -> pd.DataFrame:
     count = preprocessor.n_columns if preprocessor else model.n_inputs
-    named = preprocessor and preprocessor.names
+    named = preprocessor.names if preprocessor else None
     names = named or [f"column_{i + 1}" for i in range(count)]
-    types = preprocessor and dict(zip(names, preprocessor.types, strict=True))
+    types = dict(zip(names, preprocessor.types, strict=True)) if preprocessor else None
     schema = model.schema if named else None
     return read_inputs(data, names, schema=schema, by_position=not named, types=types, **hints)
 

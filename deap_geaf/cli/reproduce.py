@@ -13,7 +13,7 @@ _QUICK = "**A quick run: its budget is far below the paper's, so disagreements m
 
 def run(workspace: Workspace, as_json: bool) -> None:
     options, folder = workspace.options, workspace.directory
-    paper = import_module(f"deap_geaf.studies.{_PAPERS[options.paper]}")
+    paper = import_module(f"deap_geaf.papers.{_PAPERS[options.paper]}")
     studies = paper.studies(
         options.names or (), options.size, options.data_dir and Path(options.data_dir)
     )
@@ -29,7 +29,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
                 logger=session.logger,
                 progress=session.bar(study.name, len(study.conditions) * len(study.seeds)),
             )
-        text = _QUICK * (options.size == "quick") + paper.report(results)
+        text = (_QUICK if options.size == "quick" else "") + paper.report(results)
         with replacing(folder / "report.md") as file:
             file.write(text.encode())
         files = [folder / "report.md"]

@@ -36,8 +36,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     return grid
 
 
-def as_score(value: float) -> str:
+def as_score(value: float | None) -> str:
     """Three decimals, unless those would hide a small error."""
+    if value is None:
+        return "undefined"
     return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.3f}"
 
 
@@ -48,6 +50,7 @@ class Session:
         self, workspace: Workspace, run_name: str, params: Mapping[str, Any], graceful: bool = True
     ) -> None:
         self._workspace, self._graceful = workspace, graceful
+        self.directory = workspace.directory.absolute()
         for pattern in _SUBFOLDERS:
             for path in workspace.directory.glob(pattern):
                 refuse_link(path)

@@ -15,7 +15,7 @@ from deap_geaf.migrations.runs import upgrade_request
 
 _REQUEST, _LOCK = "run.json", ".lock"
 _COMMANDS = ("activations", "behaviors", "reproduce")
-_OURS = ("run.json", "checkpoint*.npz", "model*.npz", "outcome.npz", "history", "seed-*")
+_OURS = ("run.json", "checkpoint*.npz", "model*.npz", "history", "seed-*")
 
 
 class Workspace:
@@ -64,6 +64,11 @@ class Workspace:
             raise InputError(f"{directory / _REQUEST} is damaged") from None
         check_version(directory, request["format"])
         return cls(directory, request, new=False)
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of these options that the user has set."""
+        values = {name: getattr(self.options, name) for name in names}
+        return {name: value for name, value in values.items() if value is not None}
 
     @staticmethod
     def history_in(directory: Path) -> Path:

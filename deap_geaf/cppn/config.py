@@ -3,7 +3,7 @@
 import configparser
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -98,11 +98,15 @@ class Config(DefaultGenomeConfig):
 
     def __init__(self, output_activation: str | None = None, **settings: Any) -> None:
         #: What rebuilds this configuration, as ``Config(**config.settings)``.
-        self.settings = {"output_activation": output_activation, **settings}
+        self.settings = {"output_activation": output_activation, **DEFAULTS, **settings}
         self.output_activation = output_activation
-        #: From a file: its population size, and its arguments for ``eaSpeciated``.
+        #: From a file: its population size and seed, the fitness at which it stops, its arguments
+        #: for ``eaSpeciated``, and the names of its items that have no counterpart here.
         self.population: int | None = None
+        self.seed: int | None = None
+        self.target: float | None = None
         self.speciation: dict[str, Any] = {}
+        self.unused: list[str] = []
         texts = {name: _text(value) for name, value in {**DEFAULTS, **settings}.items()}
         genes = {"node_gene_type": DefaultNodeGene, "connection_gene_type": DefaultConnectionGene}
         try:
@@ -125,10 +129,8 @@ class Config(DefaultGenomeConfig):
             if not sections:
                 raise InputError("it has no [DefaultGenome] section")
             config = cls(**dict(parser[sections[0]]) | overrides)
-            config.population = parser.getint("NEAT", "pop_size", fallback=None)
-            for item, (name, kind) in _SPECIATION.items():
-                if parser.has_option(*item):
-                    config.speciation[name] = kind(parser.get(*item))
+            parser.remove_section(sections[0])
+            config._read_search(parser)
         except (configparser.Error, ValueError) as error:
             raise InputError(f"{path}: {' '.join(str(error).split())}") from None
         return config
@@ -139,6 +141,25 @@ class Config(DefaultGenomeConfig):
         while key in nodes:
             key += 1
         return key
+
+    def _read_search(self, parser: configparser.ConfigParser) -> None:
+        def take(section: str, name: str, kind: Callable[[str], Any]) -> Any:
+            text = parser.get(section, name, fallback="none")
+            if parser.has_section(section):
+                parser.remove_option(section, name)
+            return None if text.lower() == "none" else kind(text)
+
+        self.population, self.seed = take("NEAT", "pop_size", int), take("NEAT", "seed", int)
+        for item, (name, kind) in _SPECIATION.items():
+            if (value := take(*item, kind)) is not None:
+                self.speciation[name] = value
+        is_endless = parser.getboolean("NEAT", "no_fitness_termination", fallback=False)
+        if is_endless or parser.get("NEAT", "fitness_criterion", fallback="max") == "max":
+            for name in ("fitness_criterion", "no_fitness_termination"):
+                take("NEAT", name, str)
+            target = take("NEAT", "fitness_threshold", float)
+            self.target = None if is_endless else target
+        self.unused = [name for section in parser.sections() for name in parser[section]]
 
     def _check(self, settings: Mapping[str, Any]) -> None:
         if unknown := settings.keys() - {parameter.name for parameter in self._params}:

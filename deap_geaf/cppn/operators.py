@@ -3,7 +3,8 @@
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+
+from deap import base
 
 from deap_geaf.cppn.config import Config
 from deap_geaf.cppn.genome import CPPN
@@ -44,11 +45,12 @@ def mutNudge(individual: CPPN, config: Config, indpb: float = 0.3) -> tuple[CPPN
     return (individual,)
 
 
-def register(toolbox: Any, config: Config, weights: Sequence[float] = (1.0,)) -> None:
+def register(toolbox: base.Toolbox, config: Config, weights: Sequence[float] = (1.0,)) -> None:
     """Give a toolbox everything that ``eaSpeciated`` and a checkpoint need, but ``evaluate``."""
     toolbox.register("individual", initCPPN, partial(CPPN, weights=weights), config)
     toolbox.register("mate", cxCPPN)
     toolbox.register("inherit", CPPN.inherit)
+    toolbox.inherit.stands_for = toolbox.mate
     toolbox.register("mutate", mutCPPN, config=config)
     toolbox.register("distance", CPPN.distance, config=config)
     toolbox.register("dump_individual", CPPN.to_json)

@@ -17,6 +17,14 @@ WEEK = 7 * DAY
 YEAR = 365.2425 * DAY
 
 
+def restore_values(
+    xp: Any, values: Any, mean: float, scale: float, log_offset: float | None
+) -> Any:
+    """A network's standardised values in the target's own unit."""
+    values = values * scale + mean
+    return values if log_offset is None else xp.exp(values) - log_offset
+
+
 @dataclass(frozen=True)
 class Encoding:
     """What was learned from the training columns, as plain data.

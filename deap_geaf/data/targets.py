@@ -1,12 +1,13 @@
 """From labels or values to a network's targets, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from deap_geaf.data.columns.numbers import readings
+from deap_geaf.data.encoding import restore_values
 from deap_geaf.errors import InputError, check_choice
 
 Task = Literal["classification", "regression"]
@@ -40,6 +41,8 @@ class Target:
     positive: int | None = None
     mean: float = 0.0
     scale: float = 1.0
+    #: Where a network learns log(value + this), and not the value.
+    log_offset: float | None = None
 
     @classmethod
     def fit(cls, y: Any, task: Task | None = None, positive: Any = None) -> Self:
@@ -63,6 +66,31 @@ class Target:
             return cls(classes)
         return cls(classes, _positive_index(classes, counts, positive))
 
+    def logarithmic(self, y: Any) -> Self:
+        """The same regression, learned as a logarithm. The least positive value lifts zeros."""
+        y = as_vector(y).astype(float)
+        if y.min() < 0:
+            raise InputError(f"a log target takes no negative values, such as {y.min():g}")
+        offset = 0.0 if y.min() > 0 else float(min(y[y > 0], default=1.0))
+        logs = np.log(y + offset)
+        scale = float(logs.std()) or 1.0
+        return replace(self, mean=float(logs.mean()), scale=scale, log_offset=offset)
+
+    def around_median(self, y: Any) -> Self:
+        """The same regression, on a scale that the largest values do not stretch."""
+        values = self._learned(y)
+        median = float(np.median(values))
+        distances = abs(values - median)
+        return replace(
+            self,
+            mean=median,
+            scale=float(np.median(distances[distances > 0]) if distances.any() else 1.0),
+        )
+
+    def label(self, text: str) -> Any:
+        """The class that a user means by this text."""
+        return self.classes[_find(self.classes, text)]
+
     def indices(self, y: Any) -> np.ndarray:
         """Each label's place in ``classes``, or -1."""
         return pd.Index(self.classes, dtype=object).get_indexer(as_vector(y).astype(object))
@@ -70,12 +98,19 @@ class Target:
     def encode(self, y: Any) -> np.ndarray:
         """One-hot rows, or standardised values in one column."""
         if not self.classes:
-            return ((as_vector(y).astype(float) - self.mean) / self.scale)[:, None]
+            return ((self._learned(y) - self.mean) / self.scale)[:, None]
         return (self.indices(y)[:, None] == np.arange(len(self.classes))).astype(np.float32)
 
+    def restore(self, outputs: np.ndarray) -> np.ndarray:
+        """Standardised values in the target's own unit. Probabilities stay as they are."""
+        with np.errstate(over="ignore"):
+            return restore_values(np, outputs, self.mean, self.scale, self.log_offset)
+
     def decode(self, outputs: np.ndarray) -> np.ndarray:
-        """Labels from probabilities; values from their one column."""
-        return np.array(self.classes)[outputs.argmax(axis=1)] if self.classes else outputs[:, 0]
+        """Labels from probabilities; values, as a vector if they have one column."""
+        if self.classes:
+            return np.array(self.classes)[outputs.argmax(axis=1)]
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     def assess(self, outputs: np.ndarray, y: Any) -> dict[str, float]:
         """``accuracy`` and ``f1`` (of the positive class, else macro), or ``rmse`` and ``r2``.
@@ -86,7 +121,7 @@ class Target:
 
         defined = np.isfinite(outputs).all(axis=1)
         if not self.classes:
-            values = np.where(defined, outputs[:, 0], self.mean)
+            values = np.where(defined, outputs[:, 0], self.restore(np.zeros(1)))
             rmse = metrics.root_mean_squared_error(y, values)
             return {"rmse": float(rmse), "r2": float(metrics.r2_score(y, values))}
         truth = self.indices(y)
@@ -94,6 +129,10 @@ class Target:
         labels = None if self.positive is None else [self.positive]
         f1 = metrics.f1_score(truth, said, labels=labels, average="macro", zero_division=0)
         return {"accuracy": float(np.mean(said == truth)), "f1": float(f1)}
+
+    def _learned(self, y: Any) -> np.ndarray:
+        values = as_vector(y).astype(float)
+        return values if self.log_offset is None else np.log(values + self.log_offset)
 
 
 def defined(outputs: np.ndarray) -> np.ndarray:
@@ -129,20 +168,24 @@ def guess_task(y: Any) -> Task:
     return "classification" if few and (values % 1 == 0).all() else "regression"
 
 
-def _positive_index(classes: list[Any], counts: np.ndarray, wanted: Any) -> int:
+def _find(classes: list[Any], wanted: object) -> int:
+    """The place of a label as a user has typed it."""
+    text = str(wanted).strip()
+    found = [i for i, label in enumerate(classes) if str(label) == text] or [
+        i
+        for i, label in enumerate(classes)
+        if str(label).casefold() == text.casefold() or label in readings(text).values()
+    ]
+    if len(found) != 1:
+        raise InputError(f"the class {wanted!r} is not one of {classes}")
+    return found[0]
+
+
+def _positive_index(classes: list[Any], counts: np.ndarray, wanted: object) -> int:
     """As asked; else the larger number, a word such as "yes", or the rarer label."""
-    words = [str(label).casefold() for label in classes]
     if wanted is not None:
-        text = str(wanted).strip()
-        found = [i for i, label in enumerate(classes) if str(label) == text] or [
-            i
-            for i, label in enumerate(classes)
-            if words[i] == text.casefold() or label in readings(text).values()
-        ]
-        if len(found) != 1:
-            raise InputError(f"the positive class {wanted!r} is not one of {classes}")
-        return found[0]
+        return _find(classes, wanted)
     if not isinstance(classes[0], str):
         return 1
-    known = [i for i, word in enumerate(words) if word in _POSITIVE_WORDS]
+    known = [i for i, label in enumerate(classes) if label.casefold() in _POSITIVE_WORDS]
     return known[0] if len(known) == 1 else int(counts[1] <= counts[0])

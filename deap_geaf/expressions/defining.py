@@ -60,8 +60,13 @@ class _Carrier(Generic[Item, Result]):
     entries: tuple[Definition, ...]
 
     def __call__(self, item: Item) -> Result:
-        DEFINED.entries = _replacing(self.entries)
+        adopt(self.entries)
         return self.function(item)
+
+
+def adopt(entries: Iterable[Definition]) -> None:
+    """Make another process's definitions in this one."""
+    DEFINED.entries = _replacing(entries)
 
 
 def _replacing(new: Iterable[Definition]) -> tuple[Definition, ...]:

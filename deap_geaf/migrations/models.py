@@ -19,7 +19,18 @@ def upgrade_model(archive: Archive) -> Archive:
     if archive.version == 1:
         for owner in archive.document.get("tasks", [archive.document]):
             owner["preprocessor"] = owner["preprocessor"] and _with_types(owner["preprocessor"])
+        _widen_controllers(archive)
     return archive
+
+
+def _widen_controllers(archive: Archive) -> None:
+    """Where no task has classes for the further outputs, they are a controller's."""
+    tasks = archive.document.get("tasks", ())
+    if tasks and all(task["kind"] != "multiclass" and not task["preprocessor"] for task in tasks):
+        width = archive.arrays["0/readout"].shape[2]
+        for task in tasks if width > 1 else ():
+            kind = "bounded" if task["kind"] == "binary" else task["kind"]
+            task |= {"kind": kind, "width": width, "target": {"classes": []}}
 
 
 def _with_types(old: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,19 @@ import json
 from importlib.resources import files
 from typing import Any
 
-_NEW_OPTIONS = ("test", "groups", "order", "na", "delimiter", "quotes", "day_first")
+_NEW_OPTIONS = (
+    "test",
+    "groups",
+    "order",
+    "na",
+    "delimiter",
+    "quotes",
+    "day_first",
+    "metric",
+    "class_weight",
+    "loss",
+    "log_target",
+)
 
 
 def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
@@ -24,4 +36,9 @@ def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
     if "identity" in request:  # else it has not begun, and may as well be read today's way
         request["table_format"] = 1
         request["identity"]["split"] = "random rows" if options["data"] else None
+        if command == "behaviors":
+            from deap_geaf.cppn.config import DEFAULTS
+
+            cppn, speciation = request["identity"]["config"]
+            request["identity"]["config"] = options["config"] and [{**DEFAULTS, **cppn}, speciation]
     return request | {"format": 2}

@@ -1,8 +1,8 @@
 """A study: named conditions, each tried with the same seeds."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from deap_geaf.storage import StrPath, replacing, to_plain
 from deap_geaf.tracking import MLflowLogger
 
 #: JSON data. A ``history`` item, if any, is a list of records that are logged as generations.
+#: An outcome whose ``stopped_by`` is ``signal`` is unfinished, and is not kept.
 Outcome = dict[str, Any]
 #: From a seed to its outcome. It must pickle, as a module's function or a ``partial`` of one does.
 Trial = Callable[[int], Outcome]
@@ -56,36 +57,48 @@ class Study:
             jobs: Processes; None for all cores.
             cluster: Run on Dask instead.
             logger: An open logger. The study, its conditions and their seeds nest in its run.
-            progress: Called with the number of outcomes at hand, and the condition awaited.
+            progress: Called with the number of outcomes at hand, and the last one's condition.
         """
+        arrived: dict[str, dict[int, Outcome]] = {name: {} for name in self.conditions}
+        results: Results = {name: [] for name in self.conditions}
+        outcomes = self.outcomes(directory, jobs, cluster)
+        with closing(outcomes), logger.child(self.name) if logger else nullcontext() as own_logger:
+            for done, (name, seed, outcome) in enumerate(outcomes, 1):
+                arrived[name][seed] = outcome
+                progress(done, name)
+                if len(arrived[name]) == len(set(self.seeds)):
+                    results[name] = [arrived[name][seed] for seed in self.seeds]
+                    if own_logger:
+                        self._log(own_logger, name, results[name])
+        return results
+
+    def outcomes(
+        self, directory: StrPath, jobs: int | None = None, cluster: DaskMap | None = None
+    ) -> Generator[tuple[str, int, Outcome], None, None]:
+        """Each condition, seed and outcome of ``run``: those kept, then the rest as they arrive."""
         folder = Path(directory)
         folder.mkdir(parents=True, exist_ok=True)
-        paths, pending = {}, {}
+        owners: dict[str, list[tuple[str, int]]] = {}
+        work = {}
         for name, trial in self.conditions.items():
             trial = with_definitions(trial)  # for the workers, and as part of the content
             content = joblib.hash(trial)
-            for seed in self.seeds:
-                path = paths[name, seed] = folder / f"{content}-{seed}.json"
-                if not path.exists():
-                    pending[path.name] = path.name, trial, seed
-
-        work = list(pending.values())
-        arrivals = cluster.each(_try, work) if cluster else map_in_processes(_try, work, jobs)
-        results: Results = {}
-        with closing(arrivals), _nested(logger, self.name) as study_logger:
-            done = len(paths) - len(work)
-            for name in self.conditions:
-                while not all(paths[name, seed].exists() for seed in self.seeds):
-                    filename, text = next(arrivals)
+            for seed in dict.fromkeys(self.seeds):
+                filename = f"{content}-{seed}.json"
+                if (folder / filename).exists():
+                    yield name, seed, _read(folder / filename)
+                else:
+                    owners.setdefault(filename, []).append((name, seed))
+                    work[filename] = filename, trial, seed
+        items = list(work.values())
+        arrivals = cluster.each(_try, items) if cluster else map_in_processes(_try, items, jobs)
+        with closing(arrivals):
+            for filename, text in arrivals:
+                if json.loads(text).get("stopped_by") != "signal":
                     with replacing(folder / filename) as file:
                         file.write(text.encode())
-                    done += 1
-                    progress(done, name)
-                progress(done, "")
-                results[name] = [_read(paths[name, seed]) for seed in self.seeds]
-                if study_logger:
-                    self._log(study_logger, name, results[name])
-        return results
+                for name, seed in owners[filename]:
+                    yield name, seed, json.loads(text)
 
     def _log(self, logger: MLflowLogger, name: str, outcomes: list[Outcome]) -> None:
         with logger.child(name) as condition:
@@ -115,12 +128,3 @@ def _read(path: Path) -> Outcome:
         return json.loads(path.read_bytes())
     except ValueError:
         raise InputError(f"{path} is damaged; delete it to run that seed again") from None
-
-
-@contextmanager
-def _nested(logger: MLflowLogger | None, name: str) -> Iterator[MLflowLogger | None]:
-    if logger is None:
-        yield None
-    else:
-        with logger.child(name) as child:
-            yield child

@@ -1,18 +1,18 @@
 """Trials on a network with several behaviors: evolution, and the paper's controls."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from deap_geaf import behaviors
 from deap_geaf.algorithms import records_of, seeded
-from deap_geaf.behaviors import Evaluator, Settings, Task
-from deap_geaf.behaviors.descent import descend
-from deap_geaf.behaviors.direct import DirectEncoding, Vector, normal
-from deap_geaf.behaviors.networks import Networks
+from deap_geaf.behaviors import Evaluator, Networks, Settings, Task, Vector
+from deap_geaf.behaviors.descent import Descent, with_weights
+from deap_geaf.behaviors.spaces import DirectSpace
+from deap_geaf.behaviors.spaces.vectors import normal
+from deap_geaf.behaviors.tasks.patterns import TIE
 from deap_geaf.studies.study import Outcome
 
 #: Tasks, or a function that makes them for a seed.
@@ -46,15 +46,13 @@ class Adam(Evolve):
     def __call__(self, seed: int) -> Outcome:
         evaluator, history = self.evaluator(seed), []
         with seeded(seed):
-            start = behaviors.make_toolbox(evaluator).individual()
-            rounds = descend(start, evaluator, _STEPS_BETWEEN_CHECKS, self.rate)
-            for done, individual in enumerate(
-                islice(rounds, self.steps // _STEPS_BETWEEN_CHECKS), 1
-            ):
-                accuracy = evaluator.scores(individual)
-                history.append({"gen": done * _STEPS_BETWEEN_CHECKS, "accuracy": accuracy})
-                if solved := min(accuracy.values()) >= self.settings.threshold:
-                    break
+            start = evaluator.toolbox().individual()
+        rounds = Descent(evaluator, self.rate, decay=0.0).rounds(start, _STEPS_BETWEEN_CHECKS)
+        for done, weights in enumerate(islice(rounds, self.steps // _STEPS_BETWEEN_CHECKS), 1):
+            accuracy = evaluator.scores(with_weights(start, weights))
+            history.append({"gen": done * _STEPS_BETWEEN_CHECKS, "accuracy": accuracy})
+            if solved := evaluator.reach_threshold(accuracy):
+                break
         return {
             "solved": solved,
             "generation": history[-1]["gen"],
@@ -74,7 +72,8 @@ class Frozen(Evolve):
         first = behaviors.search(Evaluator(evaluator.tasks[1:], self.settings), seed=seed)
         if not self.retrain:
             accuracy = evaluator.scores(first.best)
-            solved = accuracy[evaluator.tasks[0].name] >= self.settings.threshold
+            new = evaluator.tasks[0].name
+            solved = evaluator.reach_threshold({new: accuracy[new]})
             return outcome_of(first) | {"solved": solved, "accuracy": accuracy}
         toolbox = behaviors.make_toolbox(evaluator)
         del first.best.fitness.values
@@ -106,9 +105,10 @@ class Rescored(Evolve):
             else:
                 y = networks(tasks[0].inputs)[..., 0]
             y = (1 - self.blend) * y + self.blend * y.mean(axis=1, keepdims=True)
-            return ((y > 0.5 + behaviors.scoring.TIE / 4) == truth).mean(axis=2)
+            return ((y > 0.5 + TIE / 4) == truth).mean(axis=2)
 
-        return Evaluator(tasks, self.settings, fitness=accuracy)
+        settings = replace(self.settings, threshold=self.settings.threshold or 1.0, loss=None)
+        return Evaluator(tasks, settings, fitness=accuracy)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class SharedNoise(Evolve):
     def __call__(self, seed: int) -> Outcome:
         evaluator = self.evaluator(seed)
         toolbox = behaviors.make_toolbox(evaluator)
-        assert isinstance(evaluator.encoding, DirectEncoding)
+        assert isinstance(evaluator.encoding, DirectSpace)
         prefixes = np.concatenate([np.arange(size) for size in evaluator.encoding.sizes])
 
         def mutate(vector: Vector) -> tuple[Vector]:
@@ -129,12 +129,13 @@ class SharedNoise(Evolve):
         return outcome_of(behaviors.search(evaluator, toolbox, seed=seed))
 
 
-def outcome_of(result: behaviors.Result) -> dict[str, Any]:
+def outcome_of(result: behaviors.Result[behaviors.Model]) -> Outcome:
     """A search's result as a study's outcome."""
     records = records_of(result.logbook)
     return {
         "solved": result.solved,
         "generation": result.generation,
+        "stopped_by": result.logbook.stopped_by,
         "accuracy": result.scores,
         "hidden": result.model.hidden,
         "seconds": sum(record["seconds"] for record in records),

@@ -2,8 +2,8 @@
 
 import numba
 
-from deap_geaf.activations.native.interpreter import run_step
-from deap_geaf.activations.native.layout import Layout
+from deap_geaf.activations.trainers.native.interpreter import run_step
+from deap_geaf.activations.trainers.native.layout import Layout
 
 
 @numba.njit

@@ -18,7 +18,13 @@ TINY = {"population": 2, "generations": 0, "random_state": 0}
 TINY["settings"] = Settings(widths=(16,), epochs=(25,), finalists=1)
 
 
-@parametrize_with_checks([GEAFClassifier(**TINY), GEAFRegressor(**TINY)])
+# As for scikit-learn's SGD: a weight equals repeats on average, but repeats make other batches.
+STOCHASTIC = {"check_sample_weight_equivalence_on_dense_data": "trained on random minibatches"}
+
+
+@parametrize_with_checks(
+    [GEAFClassifier(**TINY), GEAFRegressor(**TINY)], expected_failed_checks=lambda _: STOCHASTIC
+)
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 

@@ -92,9 +92,10 @@ def test_each_export_matches_in_a_process_without_this_package(X, every_dtype):
         "binary": GEAFClassifier(**options).fit(every_dtype, late).model_,
         "classes": GEAFClassifier(**options).fit(X, b.round().astype(str)).model_,
         "values": GEAFRegressor(**options).fit(X, 3 + b).model_,
+        "logs": GEAFRegressor(**options, log_target=True).fit(X, b.clip(0)).model_,
     }
     X.loc[3, "kind"] = "unseen"
-    frames = {"binary": every_dtype, "classes": X, "values": X}
+    frames = {"binary": every_dtype, "classes": X, "values": X, "logs": X}
     for kind, model in models.items():
         frames[kind].to_parquet(f"{kind}.parquet")
         paths = {"numpy": ".py", "keras": ".keras", "savedmodel": "", "tflite": ".tflite"}
@@ -102,7 +103,7 @@ def test_each_export_matches_in_a_process_without_this_package(X, every_dtype):
             export(model, name, kind + suffix)
     subprocess.run([sys.executable, "-c", READER, *models], check=True)
     results = np.load("results.npz")
-    assert len(results) == 12
+    assert len(results) == 16
     for name, outputs in results.items():
         kind = name.split()[0]
         np.testing.assert_allclose(

@@ -6,8 +6,7 @@ import pytest
 
 from deap_geaf import activations, ge, load
 from deap_geaf.activations import PRESETS, Dataset, Evaluator, Genome, Network, Settings, search
-from deap_geaf.activations.finalists import rerank
-from deap_geaf.activations.protocols import CrossValidation, PaperProtocol
+from deap_geaf.activations.delivery import Finalists
 from deap_geaf.data import hold_out, load_table
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import parse
@@ -21,6 +20,11 @@ PAPER = PRESETS["paper"].changed(generations=3, population=10)
 def evaluator_for(name, settings, seed=0, jobs=None):
     table = load_table(name)
     return Evaluator(Dataset(table.X, table.y, settings), settings, seed, jobs)
+
+
+def rerank(networks, evaluator):
+    finalists = Finalists(evaluator)
+    return finalists.standard_first(finalists.ranked(networks))
 
 
 def texts(network):
@@ -58,15 +62,7 @@ def test_equal_trees_train_once_and_a_failure_is_the_worst_fitness():
     one, other, failed = evaluator.batch([[0], [1], [2]])
     assert one == other
     assert failed == worst((1.0,))
-    assert evaluator.counts["scored"] == 2
-
-
-def test_validation_rows_are_never_trained_on():
-    data = evaluator_for("wbcd", QUICK).data
-    for kind in (CrossValidation, PaperProtocol):
-        replicates = kind(data, np.random.default_rng(0)).replicates
-        for train, score in zip(replicates.train_rows, replicates.score_rows, strict=True):
-            assert not {*train} & {*score}
+    assert [one.counts["scored"], other.counts["scored"], failed.counts["scored"]] == [1, 0, 1]
 
 
 def test_the_paper_s_fitness_is_validation_accuracy_times_test_f1():

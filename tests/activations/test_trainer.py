@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 from keras import ops
 
-from deap_geaf.activations.native.trainer import forward, train
-from deap_geaf.activations.network import Loss, Network, Problem, Replicates
+from deap_geaf.activations.problem import Loss, Problem, Replicates
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.trainers.native.trainer import forward, train
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import PRIMITIVES, parse
 from tests.helpers import ROOT
@@ -38,6 +39,7 @@ KERAS_LOSSES = {
     Loss.CLIPPED: keras.losses.BinaryCrossentropy(),
     Loss.SOFTMAX: keras.losses.CategoricalCrossentropy(from_logits=True),
     Loss.SQUARED: keras.losses.MeanSquaredError(),
+    Loss.ABSOLUTE: keras.losses.MeanAbsoluteError(),
 }
 TABLE_V = {
     "WBCD": ["tan(x)+cos(x)-tanh(x)-cos(x)", "max(x,2.0)", "min(x,0.1)×max(x,0.1)-tanh(x)"],
@@ -54,7 +56,11 @@ ROWS = np.arange(22)  # the last batch of four is a partial one
 def make_problem(loss=Loss.LOGISTIC, outputs=1, weighted=False):
     rng = np.random.default_rng(0)
     X, values = rng.normal(size=(len(ROWS), 5)), rng.normal(size=(len(ROWS), outputs))
-    targets = {Loss.SQUARED: values, Loss.SOFTMAX: values == values.max(1, keepdims=True)}
+    targets = {
+        Loss.SQUARED: values,
+        Loss.ABSOLUTE: values,
+        Loss.SOFTMAX: values == values.max(1, keepdims=True),
+    }
     weights = rng.uniform(0.5, 2, len(ROWS)) if weighted else None
     return Problem(X, targets.get(loss, values > 0), loss, weights)
 
@@ -112,6 +118,7 @@ def test_each_primitive_trains_as_in_keras(text):
     [
         (Loss.SOFTMAX, 3, (7,), 16, {"batch_size": 22}),
         (Loss.SOFTMAX, 19, (70, 33, 1), 1, {"batch_size": 9, "weight_decay": 0.5}),
+        (Loss.ABSOLUTE, 1, (6,), 16, {}),
         (Loss.SQUARED, 2, (), 1, {"batch_size": 1}),
         (Loss.SQUARED, 1, (5, 9), 16, {"batch_size": 2, "anneal": True, "weight_decay": 0.5}),
         (Loss.LOGISTIC, 3, (17, 4), 9, {"batch_size": 100, "learning_rate": 0.01}),

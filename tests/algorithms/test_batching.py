@@ -1,6 +1,7 @@
 import json
 import math
 import multiprocessing
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from operator import attrgetter
@@ -13,7 +14,10 @@ from deap import algorithms, base
 from deap_geaf.algorithms import CachedEvaluator, Scored, batched_map, eaElitist
 from deap_geaf.algorithms.batching import thread_count
 from tests.algorithms.onemax import count_ones, make
-from tests.helpers import timeless
+
+
+def totals(results):
+    return sum((Counter(result.counts) for result in results), Counter())
 
 
 def test_each_phenotype_is_scored_once_and_the_cache_is_bounded():
@@ -21,19 +25,17 @@ def test_each_phenotype_is_scored_once_and_the_cache_is_bounded():
 
     def score(phenotype):
         calls.append(phenotype)
-        return Scored((math.nan if phenotype == 3 else phenotype,), {"steps": 10})
+        return Scored(
+            (math.nan if phenotype == 3 else phenotype,), {"steps": 10}, {"twice": 2 * phenotype}
+        )
 
     evaluator = CachedEvaluator(lambda ind: sum(ind) or None, score, (-1.0,), cache_size=2)
-    assert evaluator.batch([[1], [0, 1], [0], [3]]) == [(1,), (1,), (math.inf,), (math.inf,)]
-    assert (evaluator([1]), evaluator([2]), evaluator([1]), evaluator([3]))[:3] == (
-        (1,),
-        (2,),
-        (1,),
-    )
+    results = evaluator.batch([[1], [0, 1], [0], [3]]) + [evaluator([n]) for n in (1, 2, 1, 3)]
+    assert results == [(1,), (1,), (math.inf,), (math.inf,), (1,), (2,), (1,), (math.inf,)]
     assert calls == [1, 3, 2, 3]
-    assert evaluator.counts == {"scored": 4, "cache_hits": 3, "steps": 40}
-    assert evaluator.describe([[1], [1]]) == {"diversity": 0.5, "scored": 4, "cache_hits": 3}
-    assert evaluator.describe([[1]])["scored"] == 0
+    assert totals(results) == {"scored": 4, "cache_hits": 3, "steps": 40}
+    assert results[1].details == results[0].details == {"twice": 2}
+    assert evaluator.describe([[1], [1]]) == {"diversity": 0.5}
 
 
 def test_stock_ea_simple_gives_the_same_run_batched():
@@ -53,7 +55,8 @@ def test_a_decorated_evaluate_is_not_bypassed():
 def run_with(mapper, evaluate):
     population, toolbox = make(evaluate)
     toolbox.register("map", mapper)
-    return timeless(eaElitist(population, toolbox, 0.5, 0.5, 4, verbose=False)[1])
+    logbook = eaElitist(population, toolbox, 0.5, 0.5, 4, verbose=False)[1]
+    return logbook.select("nevals", "fitness_mean", "fitness_std", "fitness_best")
 
 
 @pytest.mark.parametrize("batched", [False, True])
@@ -94,8 +97,8 @@ def test_the_cache_goes_by_content_also_after_a_resume(decode, score):
     first, resumed = CachedEvaluator(decode, score), CachedEvaluator(decode, score)
     assert [first(n) for n in (1, 2, 3, 1)] == [(1,), (2,), (3,), (1,)]
     resumed.load_state(json.loads(json.dumps(first.dump_state())))
-    assert resumed.batch([3, 4, 2]) == [(3,), (4,), (2,)]
-    assert resumed.counts == {"scored": 4, "cache_hits": 3}
+    assert (results := resumed.batch([3, 4, 2])) == [(3,), (4,), (2,)]
+    assert totals(results) == {"scored": 1, "cache_hits": 2}
 
 
 def test_a_phenotype_without_readable_content_is_scored_each_time():

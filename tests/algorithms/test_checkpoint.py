@@ -198,12 +198,12 @@ def test_a_script_s_checkpoint_of_format_1_resumes_with_its_cache():
 def test_the_cache_of_format_1_still_answers_for_its_networks():
     folder = ROOT / "tests" / "formats" / "1" / "table"
     settings = upgrade_request(json.loads((folder / "run.json").read_text()))["settings"]
-    settings = activations.Settings.from_json(settings).with_hidden_layers(1)
+    settings = activations.Settings(**settings).with_hidden_layers(1)
     evaluator = activations.Evaluator(activations.Dataset(ROWS, ROWS[:, 0] > 0), settings)
     toolbox = activations.make_toolbox(evaluator)
     population = toolbox.population()
     options = {"checkpoint": Checkpoint(folder / "checkpoint.npz"), "verbose": False}
     toolbox.evolve(population, ngen=1, **options)
-    scored = evaluator.counts["scored"]
-    assert evaluator.batch(population) == [one.fitness.values for one in population]
-    assert evaluator.counts["scored"] == scored
+    again = evaluator.batch(population)
+    assert again == [one.fitness.values for one in population]
+    assert all(scored.counts["cache_hits"] for scored in again)

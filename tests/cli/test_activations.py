@@ -2,6 +2,7 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -80,6 +81,8 @@ def test_the_summary_shows_a_tiny_error_and_any_name_in_any_locale(table):
         (["table.csv", "--grammar", "g.bnf"], "<f> ::= sin(<f>)", "<f> can never end"),
         (["table.csv", "--grammar", "g.bnf"], "<f> ::= sin(<g>)", "<g> is used but never defined"),
         (["table.csv", "--grammar", "g.bnf"], "<f> ::= x | wobble(x)", "unknown function 'wobble'"),
+        (["table.csv", "--metric", "auc"], None, "unknown metric 'auc'"),
+        (["table.csv", "--class-weight", "up=2"], None, "the class 'up' is not one of"),
     ],
 )
 def test_bad_input_gives_one_line_and_leaves_nothing(table, arguments, grammar, cause):
@@ -88,3 +91,19 @@ def test_bad_input_gives_one_line_and_leaves_nothing(table, arguments, grammar, 
         Path("g.bnf").write_text(grammar)
     assert cause in refusal("activations", *arguments, "--out", "out")
     assert not Path("out").exists()
+
+
+def test_a_metric_class_weights_and_a_skewed_target():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.normal(size=400)})
+    frame["ill"] = np.where(frame.a + rng.normal(size=400) > 1.5, "yes", "no")
+    frame["cost"] = np.exp(2 * frame.a)
+    frame.to_csv("t.csv", index=False)
+    line = ("activations", "t.csv", "--hidden-layers", 0, "--generations", 0, "--no-tracking")
+
+    weighted = ("--metric", "recall", "--class-weight", "YES=50", "--drop", "cost")
+    result = report(*line, "--target", "ill", *weighted)
+    assert min(result["best_fitness"], result["test"]["recall"], result["baseline"]["recall"]) > 0.9
+
+    model = load(report(*line, "--drop", "ill", "--log-target", "--loss", "absolute")["model"])
+    assert np.median(abs(model.predict(frame) / frame.cost - 1)) < 0.1

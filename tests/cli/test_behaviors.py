@@ -54,9 +54,13 @@ def test_a_table_s_targets_are_scored_on_held_out_rows():
     assert set(said["side"]) == {"'=right", "left"}  # a spreadsheet must not run a label
 
 
-def test_a_neat_python_file_sets_the_population():
-    Path("c.ini").write_text("[NEAT]\npop_size = 20\n[DefaultGenome]\nnum_inputs = 5\n")
-    report("behaviors", "--config", "c.ini", "--generations", 0, "--out", "out", "--no-tracking")
+def test_what_a_neat_python_file_sets_runs_or_is_named():
+    search = "pop_size = 20\nseed = 7\nfitness_threshold = 0.01\nreset_on_extinction = True"
+    Path("c.ini").write_text(f"[NEAT]\n{search}\n[DefaultGenome]\nnum_inputs = 5\n")
+    done = command("behaviors", "--config", "c.ini", "--out", "out", "--no-tracking", "--json")
+    (run,) = json.loads(done.stdout)["runs"]
+    assert (run["seed"], run["stopped_by"], run["generation"]) == (7, "target", 0)
+    assert done.stderr == "No counterpart here, in --config: reset_on_extinction.\n"
     header = json.loads(np.load("out/checkpoint.npz")["header"].tobytes())
     assert len(header["document"]["population"]) == 20
 

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 from scipy import special
 
-from deap_geaf.behaviors.interpreter import activate, primitives_of, schedule
+from deap_geaf.behaviors.network.interpreter import activate, primitives_of, schedule
 from deap_geaf.expressions import PRIMITIVES, parse, to_jax, to_keras, to_numpy
 from tests.activations.probe import native_value_and_slope
 from tests.expressions.cases import EVERY_PRIMITIVE

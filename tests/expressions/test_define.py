@@ -12,7 +12,7 @@ from deap_geaf.activations import Dataset, Evaluator, Settings
 from deap_geaf.activations.export import export
 from deap_geaf.algorithms import DaskMap
 from deap_geaf.behaviors import Task
-from deap_geaf.behaviors.task_genes import Individual, TaskGenome
+from deap_geaf.behaviors.spaces.task_genes import Individual, TaskGenome
 from deap_geaf.expressions import ExpressionError, define, parse, to_numpy, with_definitions
 from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.expressions.screening import as_activation
@@ -96,7 +96,7 @@ def test_no_cache_serves_an_earlier_body(use):
     assert fitness(evaluator) == fitness(evaluator_with(activations="sin(x) + x"))
     define("inner", "abs(x)")
     assert fitness(evaluator) == fitness(evaluator_with(activations="abs(x) + x"))
-    assert evaluator.counts["scored"] == 2
+    assert evaluator([0] * evaluator.genome.length).counts["cache_hits"] == 1
 
 
 @pytest.mark.parametrize("use", USES, ids=["grammar", "fixed"])

@@ -8,10 +8,10 @@ import pytest
 
 from deap_geaf.behaviors import Evaluator
 from deap_geaf.errors import InputError
-from deap_geaf.studies import neuromodulation
-from deap_geaf.studies.geaf import paper
-from deap_geaf.studies.neuromodulation import EXPERIMENTS
-from deap_geaf.studies.neuromodulation.experiments import DIRECT, TANH, gates
+from deap_geaf.papers import neuromodulation
+from deap_geaf.papers.geaf import paper
+from deap_geaf.papers.neuromodulation import EXPERIMENTS
+from deap_geaf.papers.neuromodulation.experiments import DIRECT, TANH, gates
 from deap_geaf.studies.trials import Adam, Evolve, Frozen, Rescored, SharedNoise
 from tests.helpers import refusal, report
 

@@ -39,6 +39,15 @@ def test_a_stopped_study_goes_on_without_redoing_a_seed_and_nests_its_runs():
     assert history(leaf.info.run_id, "loss") == [(0, 2), (1, 1)]
 
 
+def interrupted(seed):
+    return {"stopped_by": "signal" if seed else "generations"}
+
+
+def test_an_interrupted_trial_is_reported_and_not_kept():
+    assert len(Study("s", {"only": interrupted}, range(2)).run("out", jobs=1)["only"]) == 2
+    assert [path.stem[-1] for path in Path("out").iterdir()] == ["0"]
+
+
 def flags(successes, total):
     return [i < successes for i in range(total)]
 

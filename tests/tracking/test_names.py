@@ -10,7 +10,8 @@ from mlflow.utils.validation import _validate_metric
 
 from deap_geaf import behaviors, plots
 from deap_geaf.algorithms import Interruption, records_of
-from deap_geaf.cli.seeds import Seed
+from deap_geaf.algorithms.progress import logbook_of
+from deap_geaf.cli.seeds import SeedTrial
 from deap_geaf.plots.behaviors import plot_accuracy
 from deap_geaf.studies import Study
 from deap_geaf.tracking import MLflowLogger
@@ -44,18 +45,19 @@ def test_a_key_does_not_depend_on_its_neighbours_and_ordinary_ones_are_plain():
 def test_tasks_of_any_name_reach_the_logbook_the_picture_and_mlflow(inline, client, name, tmp_path):
     tasks = [behaviors.Task(task, [[0], [0]], [0, 1], activation="tanh") for task in TASKS]
     settings = behaviors.Settings(encoding="direct", population=4, generations=1)
-    Seed(tasks, settings, 0, None, tmp_path).run([], Interruption())
+    SeedTrial(tasks, settings, None, None, None).run(0, tmp_path, Interruption())
     with MLflowLogger(name) as logger:
-        seed = Seed(tasks, settings.changed(generations=2), 0, None, tmp_path)
-        outcome = seed.run([logger], Interruption())
+        trial = SeedTrial(tasks, settings.changed(generations=2), None, None, None)
+        history = trial.run(0, tmp_path, Interruption(), [logger])["history"]
+        logbook = logbook_of(history)
         with logger.child("seed 0") as child:
-            child.log_logbook(outcome.logbook)
+            child.log_logbook(logbook)
 
     # No network can tell two equal patterns apart.
-    assert [record["accuracy"] for record in outcome.history] == [dict.fromkeys(TASKS, 0.5)] * 3
-    assert records_of(pickle.loads(pickle.dumps(outcome.logbook))) == outcome.history
-    assert outcome.logbook.chapters["hidden"].select("gen") == [0, 1, 2]
-    axes = plot_accuracy(outcome.logbook).axes[0]
+    assert [record["accuracy"] for record in history] == [dict.fromkeys(TASKS, 0.5)] * 3
+    assert records_of(pickle.loads(pickle.dumps(logbook))) == history
+    assert logbook.chapters["hidden"].select("gen") == [0, 1, 2]
+    axes = plot_accuracy(logbook).axes[0]
     assert [label.get_text() for label in axes.get_yticklabels()] == TASKS
     assert (axes.images[0].get_array() == 0.5).all()
     for run_id in (logger.run_id, child.run_id):

@@ -7,7 +7,7 @@ import numpy as np
 
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import Encoding
+from deap_geaf.data.encoding import Encoding, restore_values
 from deap_geaf.errors import InputError, import_extra
 from deap_geaf.expressions import evaluate
 
@@ -34,8 +34,9 @@ def to_keras_model(model: Model) -> Any:
             if expression:
                 values = evaluate(expression, keras.ops, values)
         results.append(decode_outputs(keras.ops, values, model.loss))
-    mean = sum(results[1:], results[0]) * (model.target.scale / len(results)) + model.target.mean
-    return keras.Model(columns, mean)
+    mean, target = sum(results[1:], results[0]) / len(results), model.target
+    restored = restore_values(keras.ops, mean, target.mean, target.scale, target.log_offset)
+    return keras.Model(columns, restored)
 
 
 def _encode(ops: Any, columns: Any, encoding: Encoding) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from deap_geaf.activations.export.rows import read_rows
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import Encoding
+from deap_geaf.data.encoding import Encoding, restore_values
 from deap_geaf.expressions.primitives import run_postfix
 
 
@@ -38,4 +38,5 @@ class Exported:
             results.append(decode_outputs(np, values.astype(float), self._document["loss"]))
         if not np.isfinite(results).all():
             raise ValueError("some rows drive an activation outside its domain")
-        return np.mean(results, axis=0) * target["scale"] + target["mean"]
+        mean = np.mean(results, axis=0)
+        return restore_values(np, mean, target["mean"], target["scale"], target["log_offset"])

@@ -1,0 +1,6 @@
+"""Deliveries: from the best individuals to a trained model."""
+
+from deap_geaf.activations.delivery.finalists import Finalists, deliver
+from deap_geaf.activations.delivery.fitting import Fittest, fit_baseline, fit_model
+
+__all__ = ["Finalists", "Fittest", "deliver", "fit_baseline", "fit_model"]

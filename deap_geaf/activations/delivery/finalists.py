@@ -1,0 +1,99 @@
+"""A search's best networks are scored again, beside the standard activations.
+
+The best of many noisy scores is too good to be true, so none of the search's scores is reused.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from deap_geaf.activations.delivery.fitting import Fittest
+from deap_geaf.activations.settings import STANDARD_ACTIVATIONS
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.validation import Assessment
+from deap_geaf.algorithms.batching import map_in_threads
+from deap_geaf.expressions import parse
+from deap_geaf.searching import Delivered
+
+if TYPE_CHECKING:
+    from deap_geaf.activations.evaluator import Evaluator
+
+# An evolved network must lead the best standard one by this many standard errors.
+_MARGIN = 1.0
+
+_STANDARD = [parse(name) for name in STANDARD_ACTIVATIONS]
+
+
+class Finalist(NamedTuple):
+    """A network with its score on fresh replicates."""
+
+    network: Network
+    assessment: Assessment
+
+
+class Finalists(Fittest):
+    """Delivers the best finalist. Those that the grammar cannot write are only reported, last."""
+
+    def work(self, best: Sequence[Any]) -> float:
+        entrants = self._entrants(self.networks(best))
+        return sum(map(self.evaluator.cost, entrants)) + super().work(best)
+
+    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Any]:
+        ranked = self.networks(best)
+        entrants = self._entrants(ranked)
+        allowed = [*ranked, *filter(self.evaluator.genome.writes, entrants)]
+        scored = self.ranked(entrants)
+        eligible = self.standard_first([one for one in scored if one.network in allowed])
+        model, steps = self.first_that_trains([network for network, _ in eligible] + ranked)
+        finalists = eligible + [one for one in scored if one.network not in allowed]
+        steps += sum(assessment.steps for _, assessment in finalists)
+        return Delivered(model=model, best=best[0], finalists=finalists, training_steps=steps)
+
+    def ranked(self, networks: Sequence[Network]) -> list[Finalist]:
+        """The networks scored anew, the fittest first."""
+        if not networks:
+            return []
+        evaluator = self.evaluator
+        scorer = replace(evaluator.score, validation=evaluator.protocol.fresh())
+        assessments = map_in_threads(scorer.assess, networks, evaluator.jobs)
+        finalists = map(Finalist, networks, assessments)
+        return sorted(finalists, key=lambda one: -scorer.fitness(*one)[0] * evaluator.weights[0])
+
+    def standard_first(self, ranked: list[Finalist]) -> list[Finalist]:
+        """The best standard network goes first, unless its score is behind by more than noise."""
+        standard = next((one for one in ranked if _is_standard(one.network)), None)
+        if standard is None or self.evaluator.objectives.measures[0] != "score":
+            return ranked
+        if _leads(ranked[0].assessment, standard.assessment, self.evaluator.weights[0]):
+            return ranked
+        return [standard, *(one for one in ranked if one is not standard)]
+
+    def _entrants(self, ranked: Sequence[Network]) -> list[Network]:
+        """The search's best, its best standard network, and standard twins of its winner."""
+        settings = self.evaluator.settings
+        networks = list(ranked[: settings.finalists])
+        if networks and not settings.activations:
+            networks += [network for network in ranked if _is_standard(network)][:1]
+            networks += [ranked[0].with_activation(activation) for activation in _STANDARD]
+        return list(dict.fromkeys(networks))
+
+
+def deliver(best: Iterable[Any], evaluator: "Evaluator") -> tuple[Any, list[Finalist]]:
+    """Re-rank a hall of fame beside the standard activations, and train the winner on all rows."""
+    delivered = Finalists(evaluator)(list(best))
+    return delivered.model, list(delivered.finalists)
+
+
+def _is_standard(network: Network) -> bool:
+    """Whether one standard activation serves throughout."""
+    return any(network == network.with_activation(activation) for activation in _STANDARD)
+
+
+def _leads(one: Assessment, other: Assessment, weight: float) -> bool:
+    """Paired over rows or folds, since those are what a user's next data will not share."""
+    if one.shares is None or other.shares is None or np.isnan(other.score):
+        return True
+    gains = weight * (one.shares - other.shares)
+    return bool(gains.sum() > _MARGIN * gains.std() * np.sqrt(len(gains)))

@@ -1,0 +1,112 @@
+"""From a chosen network to a trained model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from deap import tools
+
+from deap_geaf.activations.problem import Replicates
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.trainers.native.trainer import groups
+from deap_geaf.activations.validation.protocol import stream
+from deap_geaf.algorithms.batching import map_in_threads
+from deap_geaf.errors import InputError
+from deap_geaf.expressions import parse
+from deap_geaf.searching import Delivered
+
+if TYPE_CHECKING:
+    from deap_geaf.activations.evaluator import Evaluator
+
+# The delivered model may take this many times the work of one evaluation.
+_FINAL_WORK = 6
+_FEWEST_TRAININGS = 2
+_REMEMBERED = 40
+
+
+@dataclass(frozen=True)
+class Fittest:
+    """Delivers the fittest network that trains without failing."""
+
+    evaluator: "Evaluator"
+
+    def halloffame(self) -> tools.HallOfFame:
+        decode = self.evaluator.decode
+        return tools.HallOfFame(
+            _REMEMBERED,
+            lambda one, other: one.fitness == other.fitness and decode(one) == decode(other),
+        )
+
+    def work(self, best: Sequence[Any]) -> float:
+        data, work = self.evaluator.data, 0
+        for network in self.networks(best)[:1]:
+            final, count = _affordable(network, self.evaluator)
+            work += count * final.work(*data.shape, len(data))
+        return work
+
+    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Any]:
+        model, steps = self.first_that_trains(self.networks(best))
+        return Delivered(model=model, best=best[0], training_steps=steps)
+
+    def networks(self, individuals: Iterable[Any]) -> list[Network]:
+        """Their distinct networks."""
+        return list(dict.fromkeys(filter(None, map(self.evaluator.decode, individuals))))
+
+    def first_that_trains(self, networks: Iterable[Network]) -> tuple[Any, int]:
+        """A model, and the optimiser steps that it took."""
+        for network in networks:
+            model, steps = _fit(network, self.evaluator)
+            if model:
+                return model, steps
+        raise InputError(
+            "every network failed: its activations did not map, or it or its score was not finite "
+            "on these inputs; check the grammar, or try more individuals"
+        )
+
+
+def fit_model(network: Network, evaluator: "Evaluator") -> Any:
+    """Train on all of the evaluator's rows. Returns None if every training fails.
+
+    Where there is room for fewer members than were trained, those with the lowest loss stay.
+    Under the paper's protocol, the model is the very network that was scored.
+    """
+    return _fit(network, evaluator)[0]
+
+
+def fit_baseline(model: Any, evaluator: "Evaluator") -> Any:
+    """A model with ReLU for every activation, and all else as in the given one."""
+    return fit_model(model.network.with_activation(parse("relu")), evaluator)
+
+
+def _fit(network: Network, evaluator: "Evaluator") -> tuple[Any, int]:
+    data, replicates = evaluator.data, evaluator.protocol.replicates
+    if not len(evaluator.protocol.test_rows):
+        network, count = _affordable(network, evaluator)
+        seeds = stream(evaluator.seed, "model").integers(2**63, size=count)
+        replicates = Replicates(seeds, np.arange(len(data)), [])
+
+    def fit(group: slice) -> list[tuple[float, Any, int]]:
+        trained = evaluator.trainer(network, data.problem, replicates[group])
+        sound = np.flatnonzero(~trained.failed).tolist()
+        return [(trained.final_losses[r], trained.member(r), int(trained.steps[r])) for r in sound]
+
+    parts = map_in_threads(fit, groups(len(replicates), max(network.widths)), evaluator.jobs)
+    if not (results := sorted(chain(*parts), key=itemgetter(0))):
+        return None, 0
+    _, members, steps = zip(*results, strict=True)
+    return data.model(network, members[: evaluator.score.members(network)]), sum(steps)
+
+
+def _affordable(network: Network, evaluator: "Evaluator") -> tuple[Network, int]:
+    """The network as it is trained on all rows, and how many times."""
+    data, max_work = evaluator.data, evaluator.settings.max_work
+    count = max(evaluator.score.members(network), len(evaluator.protocol.replicates))
+    if max_work is None:
+        return network, count
+    budget = _FINAL_WORK * max_work
+    affordable = int(budget / network.work(*data.shape, len(data)))
+    count = min(count, max(affordable, _FEWEST_TRAININGS))
+    return network.within(budget / count, *data.shape, len(data)), count

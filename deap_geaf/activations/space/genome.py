@@ -1,0 +1,124 @@
+"""How codons become a network."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from deap_geaf.activations.settings import CHOICES, Settings
+from deap_geaf.activations.space.network import Network
+from deap_geaf.errors import InputError
+from deap_geaf.expressions import Expression, parse
+from deap_geaf.expressions.definitions import DEFINED
+from deap_geaf.expressions.screening import as_activation, parse_examples
+from deap_geaf.ge import Grammar, GrammarError
+
+# Sixteen replicates of such a network take 1.3 GB.
+MAX_PARAMETERS = 20_000_000
+
+
+class Genome:
+    """A fixed-length list of codons: one for each evolving setting, then the activations'.
+
+    Any operator that keeps the length works on it.
+
+    Args:
+        settings: The grammar and the choices.
+        shape: A network's inputs and outputs, by which ``max_parameters`` is kept.
+        rows: The rows of all trainings in one evaluation, by which ``max_work`` is kept.
+    """
+
+    def __init__(self, settings: Settings, shape: tuple[int, int] = (1, 1), rows: int = 1) -> None:
+        self.grammar = Grammar(settings.grammar)
+        parse_examples(self.grammar.examples())
+        self._definitions = DEFINED  # so that they go along to a worker
+        fixed = [parse(text) for text in settings.activations]
+        if len(fixed) > 1:
+            settings = replace(settings, layers=(len(fixed) - settings.evolve_output,))
+        self.settings, self._shape, self._rows = settings, shape, rows
+        #: The settings that the first codons choose.
+        self.genes = [name for name in CHOICES if len(getattr(settings, name)) > 1]
+        functions = max(settings.layers) + settings.evolve_output
+        count = 0 if fixed else 1 if settings.shared_codons else functions
+        starts = [len(self.genes) + i * settings.codons for i in range(count + 1)]
+        #: Where the activations' codons are.
+        self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
+        self.length = starts[-1]
+
+        smallest, largest = (
+            Network(
+                (parse("x"),) * end(settings.layers), (end(settings.widths),) * end(settings.layers)
+            ).parameters(*shape)
+            for end in (min, max)
+        )
+        limit = settings.max_parameters or largest
+        if smallest > limit:
+            raise InputError(
+                f"max_parameters is {limit}, but the smallest network for these columns has "
+                f"{smallest}"
+            )
+        if min(largest, limit) > MAX_PARAMETERS:
+            raise InputError(
+                f"the largest network for these columns has {largest:,} parameters, and the limit "
+                f"is {MAX_PARAMETERS:,}; set max_parameters, or fewer layers or narrower widths"
+            )
+
+    def decode(self, codons: Sequence[int]) -> Network | None:
+        """The network, or None if an activation does not map or fails the screen."""
+        settings = self.settings
+        chosen = {name: getattr(settings, name)[0] for name in CHOICES}
+        for name, codon in zip(self.genes, codons, strict=False):
+            options = getattr(settings, name)
+            chosen[name] = options[codon % len(options)]
+        layers = chosen["layers"]
+        expressions = self._expressions(codons, layers + settings.evolve_output)
+        if expressions is None:
+            return None
+        network = Network(
+            tuple(expressions[:layers]),
+            (chosen["widths"],) * layers,
+            expressions[layers] if settings.evolve_output else None,
+            epochs=chosen["epochs"],
+            batch_size=chosen["batch_sizes"],
+            learning_rate=chosen["learning_rates"],
+            weight_decay=chosen["weight_decays"],
+            patience=settings.patience,
+            anneal=settings.anneal,
+        )
+        return self._within_bounds(network)
+
+    def writes(self, network: Network) -> bool:
+        """Whether the grammar writes each of the network's functions, spelled as it is there."""
+        try:
+            for expression in network.expressions:
+                self.grammar.parse(expression.text)
+        except GrammarError:
+            return False
+        return bool(network.output) == self.settings.evolve_output
+
+    def _expressions(self, codons: Sequence[int], count: int) -> list[Expression] | None:
+        settings, definitions = self.settings, self._definitions
+        if fixed := [parse(text, definitions=definitions) for text in settings.activations]:
+            return fixed if len(fixed) > 1 else fixed * count
+        expressions, offset = [], 0
+        for i in range(count):
+            segment = codons[self.segments[0 if settings.shared_codons else i]]
+            derivation = self.grammar.map(segment, settings.max_wraps, offset=offset)
+            text = derivation.phenotype
+            if not (expression := as_activation(text, settings.screen, definitions=definitions)):
+                return None
+            expressions.append(expression)
+            if settings.shared_codons:
+                offset += derivation.used_codons or 0
+        return expressions
+
+    def _small_enough(self, network: Network) -> bool:
+        limit = self.settings.max_parameters
+        return limit is None or network.parameters(*self._shape) <= limit
+
+    def _within_bounds(self, network: Network) -> Network | None:
+        """Narrow the layers and cut the epochs, rather than waste the individual."""
+        narrower = sorted(width for width in self.settings.widths if width < network.widths[0])
+        while not self._small_enough(network):
+            if not narrower:
+                return None
+            network = replace(network, widths=(narrower.pop(),) * len(network.widths))
+        return network.within(self.settings.max_work, *self._shape, self._rows)

@@ -1,0 +1,90 @@
+"""A dense network before training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from deap_geaf.activations.problem import Loss
+from deap_geaf.activations.settings import MAX_LAYERS, MAX_WIDTH
+from deap_geaf.errors import InputError, check_range
+from deap_geaf.expressions import Expression
+
+
+@dataclass(frozen=True)
+class Network:
+    """A dense network before training: everything that a genome may decide.
+
+    Attributes:
+        activations: One for each layer before the output layer.
+        widths: The units of those layers.
+        output: The output layer's activation, where it is evolved.
+        patience: Stop after this many epochs without a lower training loss; None never stops.
+        weight_decay: Decoupled, as in AdamW; biases and learned constants are exempt.
+        anneal: Lower the learning rate steadily, to zero at the end of the last epoch.
+    """
+
+    activations: tuple[Expression, ...]
+    widths: tuple[int, ...]
+    output: Expression | None = None
+    epochs: int = 50
+    batch_size: int = 4
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    patience: int | None = 5
+    anneal: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.activations) != len(self.widths):
+            raise InputError(f"{len(self.activations)} activations for {len(self.widths)} layers")
+        check_range("the number of layers", len(self.widths), 0, MAX_LAYERS)
+        for width in self.widths:
+            check_range("a layer's width", width, 1, MAX_WIDTH)
+        check_range("epochs", self.epochs, 0)
+        check_range("batch_size", self.batch_size, 1)
+        check_range("learning_rate", self.learning_rate, 1e-12)
+        check_range("weight_decay", self.weight_decay, 0)
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        """The activations, followed by the output's if it has one."""
+        return (*self.activations, self.output) if self.output else self.activations
+
+    def with_expressions(self, expressions: Sequence[Expression]) -> "Network":
+        """The same network with other ``expressions``."""
+        count = len(self.widths)
+        output = expressions[count] if len(expressions) > count else None
+        return replace(self, activations=tuple(expressions[:count]), output=output)
+
+    def with_activation(self, activation: Expression) -> "Network":
+        """The same network with one activation throughout, and the usual output."""
+        return self.with_expressions([activation] * len(self.widths))
+
+    def loss(self, usual: Loss) -> Loss:
+        """An evolved output gives the probability itself, not its logit."""
+        return Loss.CLIPPED if self.output and usual == Loss.LOGISTIC else usual
+
+    def parameters(self, inputs: int, outputs: int) -> int:
+        """Weights, biases and learned constants."""
+        learned = sum(expression.text.count("learn") for expression in self.expressions)
+        return learned + sum((a + 1) * b for a, b in pairwise((inputs, *self.widths, outputs)))
+
+    def operations(self, inputs: int, outputs: int) -> int:
+        """The cost of one prediction: a multiply-add for each weight, plus activations' nodes."""
+        layers = zip(self.expressions, (*self.widths, outputs), strict=False)
+        return self.parameters(inputs, outputs) + sum((f.size - 1) * units for f, units in layers)
+
+    def work(self, inputs: int, outputs: int, rows: int) -> int:
+        """A measure of training time that needs no clock. A core does some 3e10 a second."""
+        parameters = self.parameters(inputs, outputs)
+        activations = sum(
+            units * (8 + 4 * f.size) * (1 + f.text.count("learn"))
+            for f, units in zip(self.activations, self.widths, strict=True)
+        )
+        steps = -(-rows // self.batch_size)
+        return self.epochs * (rows * (parameters + activations) + steps * (8 * parameters + 5000))
+
+    def within(self, work: float | None, inputs: int, outputs: int, rows: int) -> "Network":
+        """The same network with as many of its epochs as the work allows, and at least one."""
+        if work is None or (share := work / self.work(inputs, outputs, rows)) >= 1:
+            return self
+        return replace(self, epochs=max(int(self.epochs * share), 1))

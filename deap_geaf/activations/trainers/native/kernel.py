@@ -1,0 +1,174 @@
+"""The compiled loops over epochs, batches and layers. Nothing here depends on a phenotype."""
+
+import math
+from typing import Any
+
+import numba
+import numpy as np
+
+from deap_geaf.activations.trainers.native.interpreter import run_step
+from deap_geaf.activations.trainers.native.layout import RATES
+from deap_geaf.activations.trainers.native.losses import compare
+from deap_geaf.activations.trainers.native.products import (
+    BETA_1,
+    BETA_2,
+    descend,
+    propagate,
+    weigh_inputs,
+)
+from deap_geaf.activations.trainers.native.simd import LANES, flush_denormals
+from deap_geaf.jit import helper, kernel
+
+uint64: Any = numba.uint64
+
+
+@helper
+def _random_bits(states: np.ndarray, lane: int) -> Any:
+    """32 bits of SplitMix64. Each replicate has a stream of its own."""
+    z = states[lane] = states[lane] + uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return (z ^ (z >> uint64(31))) >> uint64(32)
+
+
+@helper
+def _glorot(memory: np.ndarray, layer: Any, states: np.ndarray, lane: int) -> None:
+    limit = math.sqrt(6 / (layer.fan_in + layer.units))
+    for row in range(layer.fan_in):
+        for unit in range(layer.units):
+            at = layer.weights + row * layer.pitch + unit * layer.stride + lane
+            memory[at] = limit * (_random_bits(states, lane) / 2.0**31 - 1)
+
+
+@helper
+def _shuffle(order: np.ndarray, states: np.ndarray, lane: int) -> None:
+    for i in range(1, order.shape[1]):
+        j = (_random_bits(states, lane) * uint64(i + 1)) >> uint64(32)
+        order[lane, i], order[lane, j] = order[lane, j], order[lane, i]
+
+
+@helper
+def _gather(
+    memory: np.ndarray, start: int, pitch: int, stride: int, table: np.ndarray, rows: np.ndarray
+) -> None:
+    """Copy each replicate's rows of a table into a matrix. Unsigned offsets skip a sign test."""
+    for row in range(uint64(rows.shape[1])):
+        line = uint64(start) + row * uint64(pitch)
+        for lane in range(uint64(rows.shape[0])):
+            source = uint64(rows[lane, row])
+            for column in range(uint64(table.shape[1])):
+                memory[line + lane + column * uint64(stride)] = table[source, column]
+
+
+@helper
+def _end_epoch(
+    memory: np.ndarray,
+    last: Any,
+    head: Any,
+    losses: np.ndarray,
+    epoch: int,
+    rows: int,
+    lane: int,
+    patience: int,
+) -> bool:
+    """Record a replicate's mean loss, and say whether it goes on."""
+    total = 0.0
+    for unit in range(last.units):
+        at = head.losses + unit * last.stride + lane
+        total += memory[at]
+        memory[at] = 0
+    losses[lane, epoch] = total / rows
+    best = 0
+    for earlier in range(1, epoch + 1):
+        if losses[lane, earlier] < losses[lane, best]:
+            best = earlier
+    return math.isfinite(total) and epoch - best < patience
+
+
+@kernel(
+    "activations/trainers/native/*.py",
+    "activations/problem.py",
+    "activations/outputs.py",
+    "expressions/opcodes.py",
+    "expressions/primitives.py",
+    allocates=False,
+)
+def run(
+    memory: np.ndarray,
+    layers: np.ndarray,
+    steps: np.ndarray,
+    heads: np.ndarray,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    row_weights: np.ndarray,
+    loss: int,
+    states: np.ndarray,
+    train_rows: np.ndarray,
+    score_rows: np.ndarray,
+    batch_size: int,
+    patience: int,
+    decay: float,
+    anneal: bool,
+    initialise: bool,
+    shuffle: bool,
+    losses: np.ndarray,
+    epochs_run: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    """Train up to ``LANES`` replicates, then compute their outputs on ``score_rows``."""
+    flushed = flush_denormals(True)
+    first, last, head = layers[0], layers[len(layers) - 1], heads[0]
+    replicates, epochs = losses.shape
+    for lane in range(replicates if initialise else 0):
+        for i in range(len(layers)):
+            _glorot(memory, layers[i], states, lane)
+
+    running, power_1, power_2 = replicates, 1.0, 1.0
+    for epoch in range(epochs + 1):
+        # Scoring is one more pass of the same loop, so the forward code is compiled once.
+        training = running > 0 and epoch < epochs
+        order = train_rows if training else score_rows
+        for lane in range(replicates if training and shuffle else 0):
+            _shuffle(order, states, lane)
+
+        for start in range(0, order.shape[1], batch_size):
+            batch = order[:, start : start + batch_size]
+            rows = batch.shape[1]
+            _gather(memory, first.inputs, first.input_pitch, first.stride, inputs, batch)
+            for i in range(len(layers)):
+                layer = layers[i]
+                weigh_inputs(memory, layer, rows)
+                for s in range(layer.first_step, layer.last_step):
+                    run_step(memory, steps[s], rows * layer.pitch)
+
+            if not training:
+                for lane in range(replicates):
+                    for row in range(rows):
+                        for unit in range(last.units):
+                            at = last.outputs + row * last.pitch + unit * last.stride
+                            outputs[lane, start + row, unit] = memory[at + lane]
+                continue
+
+            _gather(memory, head.targets, last.pitch, last.stride, targets, batch)
+            _gather(memory, head.row_weights, LANES, last.stride, row_weights, batch)
+            compare(memory, last, head, loss, rows)
+            power_1, power_2 = power_1 * BETA_1, power_2 * BETA_2
+            done = (epoch + start / order.shape[1]) / epochs
+            pace = 1 - done if anneal else 1.0
+            correction = np.float32(pace * math.sqrt(1 - power_2) / (1 - power_1))
+            for i in range(len(layers) - 1, -1, -1):
+                layer = layers[i]
+                if i > 0:
+                    propagate(memory, layer, layers[i - 1], rows)
+                descend(memory, layer, rows, correction, np.float32(pace * decay))
+
+        if not training:
+            break
+        for lane in range(replicates):
+            if memory[RATES + lane] > 0:
+                epochs_run[lane] += 1
+                count = order.shape[1]
+                if not _end_epoch(memory, last, head, losses, epoch, count, lane, patience):
+                    memory[RATES + lane] = 0
+                    running -= 1
+    flush_denormals(flushed)

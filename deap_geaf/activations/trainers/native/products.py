@@ -1,0 +1,164 @@
+"""A dense layer's three matrix products, and Adam, which is fused into the last of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from deap_geaf.activations.trainers.native.layout import ONES, RATES, unit_readers
+from deap_geaf.activations.trainers.native.simd import (
+    LANES,
+    Memory,
+    Value,
+    Variable,
+    fma,
+    index,
+    inline,
+    interleave,
+    llvm,
+    span,
+    splat,
+    where,
+)
+
+# Keras's defaults.
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
+
+# A tile's sums must fit the registers: 32 with AVX-512, 16 without.
+_TILE_ROWS = (4, 1)
+_TILE_VECTORS = (4, 2, 1) if LANES == 16 else (2, 1)
+
+
+class _Matrix(NamedTuple):
+    memory: Memory
+    row_step: Value | int
+    column_step: Value | int
+
+
+def _tiles(count: Value | int, sizes: Sequence[int]) -> Iterator[tuple[Value, int]]:
+    """Cover ``count`` items with as many of the largest tile as fit, then of the next."""
+    start = index(0)
+    for size in sizes:
+        stop = start + (index(count) - start) // size * size
+        for first in span(start, stop, size):
+            yield first, size
+        start = stop
+
+
+def _multiply(
+    read_unit: Callable[[Memory, Value], Value],
+    a: _Matrix,
+    b: _Matrix,
+    shape: tuple[Value | int, Value, Value],
+    finish: Callable[[Value, Value, Value], None],
+) -> None:
+    """Hand ``finish(row, offset in the row, sum)`` each vector of ``a @ b``.
+
+    ``shape`` is the result's rows, the length of each sum, and the result's pitch.
+    """
+    rows, depth, pitch = shape
+    for column, width in _tiles(pitch // LANES, _TILE_VECTORS):
+        for row, height in _tiles(rows, _TILE_ROWS):
+            sums = {cell: Variable(splat(0.0)) for cell in product(range(height), range(width))}
+            for k in span(0, depth):
+                left, right = a.memory + k * a.column_step, b.memory + k * b.row_step
+                units = [read_unit(left, (row + i) * a.row_step) for i in range(height)]
+                vectors = [right[(column + j) * b.column_step] for j in range(width)]
+                for (i, j), total in sums.items():
+                    total.value = fma(units[i], vectors[j], total.value)
+            for (i, j), total in sums.items():
+                finish(row + i, (column + j) * LANES, total.value)
+
+
+@inline
+def weigh_inputs(memory: Memory, layer: Any, rows: Value) -> None:
+    """sums = inputs @ weights + biases"""
+    inputs = _Matrix(memory + layer.inputs, layer.input_pitch, layer.stride)
+    weights = _Matrix(memory + layer.weights, layer.pitch, LANES)
+    biases = weights.memory + layer.fan_in * layer.pitch
+
+    def finish(row: Value, at: Value, total: Value) -> None:
+        memory[layer.sums + row * layer.pitch + at] = total + biases[at]
+
+    for read_unit in unit_readers(layer):
+        _multiply(read_unit, inputs, weights, (rows, layer.fan_in, layer.pitch), finish)
+
+
+@inline
+def propagate(memory: Memory, layer: Any, below: Any, rows: Value) -> None:
+    """The layer below's upstream = deltas @ weights.T; its deltas = that × its slopes."""
+    deltas = _Matrix(memory + layer.deltas, layer.pitch, layer.stride)
+
+    def finish(row: Value, at: Value, total: Value) -> None:
+        cell = memory + (row * below.pitch + at)
+        cell[below.upstream] = total
+        cell[below.deltas] = total * cell[below.slopes]
+
+    for read_unit in unit_readers(layer):
+        if read_unit is Memory.broadcast:
+            _transpose(memory, layer)
+            transposed = _Matrix(memory + layer.transposed, below.pitch, LANES)
+        else:
+            transposed = _Matrix(memory + layer.weights, LANES, layer.pitch)
+        _multiply(read_unit, deltas, transposed, (rows, layer.units, below.pitch), finish)
+
+
+def _transpose(memory: Memory, layer: Any) -> None:
+    """The weights, in square blocks. What a block takes from past the last row only pads."""
+    for row in span(0, layer.fan_in, LANES):
+        for unit in span(0, layer.units, LANES):
+            source = memory + (layer.weights + row * layer.pitch + unit)
+            vectors = [source[layer.pitch * i] for i in range(LANES)]
+            for _ in range(LANES.bit_length() - 1):  # so many perfect shuffles make a transpose
+                pairs = zip(vectors[: LANES // 2], vectors[LANES // 2 :], strict=True)
+                vectors = [half for pair in pairs for half in interleave(*pair)]
+            target = memory + (layer.transposed + unit * layer.input_pitch + row)
+            for i, vector in enumerate(vectors):
+                target[layer.input_pitch * i] = vector
+
+
+@inline
+def descend(memory: Memory, layer: Any, rows: Value, correction: Value, decay: Value) -> None:
+    """One Adam step on the layer's weights, biases and learned constants.
+
+    ``correction`` undoes the moments' bias towards zero. ``decay`` shrinks the weights alone.
+    """
+    rates = memory[RATES]
+    running, step_size = rates > 0.0, rates * splat(correction)
+
+    def adam(at: Value, gradient: Value, keep: Value | None = None) -> None:
+        cell, second = memory + at, layer.moments * 2
+        mean = fma(gradient - cell[layer.moments], 1 - BETA_1, cell[layer.moments])
+        square = fma(fma(gradient, gradient, -cell[second]), 1 - BETA_2, cell[second])
+        old, change = cell[0], mean * step_size / (llvm("sqrt", square) + EPSILON)
+        cell[layer.moments], cell[second] = mean, square
+        cell[0] = where(running, old - change if keep is None else fma(old, keep, -change), old)
+
+    keep = fma(-rates, decay, 1.0)
+    inputs = _Matrix(memory + layer.inputs, layer.stride, layer.input_pitch)
+    deltas = _Matrix(memory + layer.deltas, layer.pitch, LANES)
+    for read_unit in unit_readers(layer):
+        _multiply(
+            read_unit, inputs, deltas, (layer.fan_in, rows, layer.pitch),
+            lambda row, at, total: adam(layer.weights + row * layer.pitch + at, total, keep),
+        )  # fmt: skip
+        for k in span(0, layer.learned_count):
+            adam(layer.learned + k * LANES, _learned_gradient(memory, layer, k, rows, read_unit))
+    _multiply(
+        Memory.broadcast, _Matrix(memory + ONES, 0, 0), deltas, (1, rows, layer.pitch),
+        lambda _, at, total: adam(layer.weights + layer.fan_in * layer.pitch + at, total),
+    )  # fmt: skip
+
+
+def _learned_gradient(memory: Memory, layer: Any, k: Value, rows: Value, read_unit: Any) -> Value:
+    """Sum upstream × sensitivity over the rows, into the first row, then over the units."""
+    sensitivities = memory + (layer.sensitivities + k * layer.matrix_size)
+    for at in span(0, layer.pitch, LANES):
+        total = Variable(splat(0.0))
+        for row in span(0, rows):
+            cell = row * layer.pitch + at
+            total.value = fma(memory[layer.upstream + cell], sensitivities[cell], total.value)
+        sensitivities[at] = total.value
+    total = Variable(splat(0.0))
+    for unit in span(0, layer.units):
+        total.value += read_unit(sensitivities, unit * layer.stride)
+    return total.value

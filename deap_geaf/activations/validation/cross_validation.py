@@ -1,0 +1,94 @@
+"""The default validation: folds × seeds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from deap_geaf.activations.dataset import Dataset
+from deap_geaf.activations.problem import Replicates
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.trainers import Trainer
+from deap_geaf.activations.validation.metrics import Scoring, make_metric
+from deap_geaf.activations.validation.protocol import RUNG_EFFORT, Assessment, stream
+from deap_geaf.data.splits import Fold
+
+FOLDS = 4
+#: The search sees at most this many rows. The delivered model trains on all.
+MAX_SEARCH_ROWS = 16_000
+# Replicates × rows stay near this, so an evaluation costs about the same on any table.
+_ROWS_PER_EVALUATION = 8_000
+_MAX_REPLICATES = 16
+
+
+@dataclass(eq=False)
+class CrossValidation:
+    """Scores held-out predictions, on the dataset's own folds or on folds drawn from its split.
+
+    Attributes:
+        scoring: A scikit-learn scorer or its name; by default the skill of the predictions.
+        purpose: With the seed, it decides the folds and the seeds of the replicates.
+        effort: 1 for the full score. A quarter uses a quarter of the replicates, or of the rows.
+    """
+
+    data: Dataset
+    trainer: Trainer
+    seed: int
+    scoring: Scoring | None = None
+    purpose: str = "search"
+    effort: float = 1.0
+
+    sign = 1.0
+    test_rows = ()
+
+    def __post_init__(self) -> None:
+        rng = stream(self.seed, self.purpose)
+        folds, count = self._given_folds(self.data.folds) if self.data.folds else self._drawn(rng)
+        training, held = zip(*(folds[i % len(folds)] for i in range(count)), strict=True)
+        seeds = rng.integers(2**63, size=count)
+        self.replicates = Replicates(seeds, _of_one_length(training), _of_one_length(held))
+        self._held = held[: len(folds)]
+        self._metric = make_metric(self.scoring, self.data, self._held)
+
+    def assess(self, network: Network, members: int = 1) -> Assessment:
+        trained = self.trainer(network, self.data.problem, self.replicates)
+        steps = int(trained.steps.sum())
+        if trained.failed.any():
+            return Assessment(np.nan, steps)
+        folds = len(self._held)
+        seeds = len(self.replicates) // folds
+        together = 2 ** int(np.log2(min(members, seeds)))
+        # Ensembles × their members × folds.
+        ensembles = np.arange(len(self.replicates)).reshape(-1, together, folds)
+        score, shares = self._metric(network, trained, ensembles)
+        return Assessment(score, steps, shares)
+
+    def rungs(self) -> list[Self]:
+        return [replace(self, effort=RUNG_EFFORT)]
+
+    def fresh(self) -> Self:
+        return replace(self, purpose="finalists")
+
+    def _drawn(self, rng: np.random.Generator) -> tuple[list[Fold], int]:
+        """Folds, and the number of replicates that go round them."""
+        data, wanted = self.data, _replicates_for(len(self.data)) * self.effort
+        rows = int(min(len(data), MAX_SEARCH_ROWS) * min(wanted, 1))
+        return data.split.folds(data.split.arrange(data.labels, rng), FOLDS, rows), max(
+            int(wanted), 1
+        )
+
+    def _given_folds(self, folds: list[Fold]) -> tuple[list[Fold], int]:
+        """The full score uses every fold, each as often as the others."""
+        seeds = 2 ** int(np.log2(max(_replicates_for(len(self.data)) / len(folds), 1)))
+        return folds, max(int(len(folds) * seeds * self.effort), 1)
+
+
+def _replicates_for(rows: int) -> int:
+    """16, 8, 4, 2 or 1: fewer on a larger table, whose score is less noisy."""
+    return min(2 ** max(round(np.log2(_ROWS_PER_EVALUATION / rows)), 0), _MAX_REPLICATES)
+
+
+def _of_one_length(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Replicates train in step, so a shorter list of rows starts over."""
+    return np.array([np.resize(rows, max(map(len, parts))) for rows in parts])

@@ -1,0 +1,42 @@
+"""From the best individual to a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from deap import tools
+
+from deap_geaf.algorithms import selTruncation
+from deap_geaf.behaviors.model import Model
+from deap_geaf.errors import InputError
+from deap_geaf.searching import Delivered
+
+if TYPE_CHECKING:
+    from deap_geaf.behaviors.evaluator import Evaluator
+
+
+@dataclass(frozen=True)
+class Champion:
+    """Delivers the last population's best if it solves the tasks, and else the best there was."""
+
+    evaluator: "Evaluator"
+
+    def halloffame(self) -> tools.HallOfFame:
+        # (μ, λ) and restarts may lose their best.
+        return tools.HallOfFame(1, lambda one, other: one.fitness == other.fitness)
+
+    def work(self, best: Sequence[Any]) -> float:
+        return 0
+
+    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Model]:
+        evaluator = self.evaluator
+        if not best:
+            raise InputError(f"every network failed: {evaluator.scoring.failure}")
+        (champion,) = selTruncation(population or best, 1)
+        if not evaluator.is_solved(champion):
+            (champion,) = selTruncation([*best, champion], 1)
+        scores = evaluator.scores(champion)
+        solved = evaluator.reach_threshold(scores)
+        return Delivered(
+            model=evaluator.model(champion), best=champion, scores=scores, solved=solved
+        )

@@ -1,0 +1,127 @@
+"""A task: data, a modulator (NT) vector and an activation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from deap_geaf.data.columns.types import ColumnType
+from deap_geaf.data.preprocessing import Preprocessor
+from deap_geaf.data.targets import Target
+from deap_geaf.data.targets import Task as TaskName
+from deap_geaf.errors import InputError, check_choice, check_range
+from deap_geaf.expressions import parse
+
+MAX_TASKS = 64
+
+#: DA, 5HT, NE and ACh. The last is the polarity: 0 inverts the output.
+NT = tuple[float, float, float, float]
+Kind = Literal["binary", "multiclass", "regression", "bounded"]
+KINDS = ("binary", "multiclass", "regression", "bounded")
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One behavior. Where ``nt`` or ``activation`` is None, it evolves.
+
+    Attributes:
+        inputs: (patterns, inputs), or None where a fitness function of your own does the scoring.
+        targets: For each pattern 0 or 1, a class's index, or a value.
+        kind: ``regression`` has a linear output and is scored by R²; ``bounded`` has values from
+            0 to 1, a sigmoid output, and the score 1 - MSE.
+        preprocessor: From raw columns to ``inputs``; set by ``from_data``.
+        target: From outputs back to labels or values; set by ``from_data``.
+        width: Without data, the output neurons that it uses; set by ``on_outputs``.
+    """
+
+    name: str
+    inputs: Any = None
+    targets: Any = None
+    nt: NT | None = None
+    activation: str | None = None
+    kind: Kind = "binary"
+    preprocessor: Preprocessor | None = None
+    target: Target | None = None
+    width: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("kind of task", self.kind, KINDS)
+        if self.activation is not None:
+            parse(self.activation)
+        if self.nt is not None and not (np.shape(self.nt) == (4,) and np.isfinite(self.nt).all()):
+            raise InputError(f"task {self.name!r}: an NT vector is four numbers, not {self.nt}")
+        if self.inputs is not None:
+            self._check_data()
+
+    @classmethod
+    def from_data(
+        cls,
+        name: str,
+        X: Any,
+        y: Any,
+        task: TaskName | None = None,
+        *,
+        types: Mapping[str, ColumnType] | None = None,
+        **fixed: Any,
+    ) -> Self:
+        """A task on raw columns and labels or values.
+
+        ``types`` are those of a ``Table``, and ``fixed`` may be ``nt`` or ``activation``.
+        """
+        preprocessor, target = Preprocessor.fit(X, types=types), Target.fit(y, task)
+        kinds: dict[int, Kind] = {0: "regression", 2: "binary"}
+        kind = kinds.get(len(target.classes), "multiclass")
+        targets = target.indices(y) if target.classes else target.encode(y)[:, 0]
+        inputs = preprocessor.transform(X)
+        return cls(
+            name, inputs, targets, kind=kind, preprocessor=preprocessor, target=target, **fixed
+        )
+
+    def on_outputs(self, width: int) -> Self:
+        """A task without data, which uses every output. Several are not one yes or no."""
+        kind = "bounded" if self.kind == "binary" and width > 1 else self.kind
+        return replace(self, kind=kind, width=width)
+
+    @property
+    def outputs(self) -> int:
+        """The output neurons that it uses."""
+        if self.width:
+            return self.width
+        if self.kind != "multiclass":
+            return 1
+        return len(self.target.classes) if self.target else int(self.targets.max()) + 1
+
+    def _check_data(self) -> None:
+        try:
+            inputs, targets = (np.asarray(a, np.float32) for a in (self.inputs, self.targets))
+        except ValueError as error:
+            raise InputError(f"task {self.name!r}: {error}; for text, use Task.from_data") from None
+        vars(self).update(inputs=inputs, targets=targets)
+        if inputs.ndim != 2 or not inputs.size or targets.shape != inputs.shape[:1]:
+            cause = f"inputs of shape {inputs.shape} do not go with targets of {targets.shape}"
+        elif not (np.isfinite(inputs).all() and np.isfinite(targets).all()):
+            cause = "its data is not all finite; for missing inputs, use Task.from_data"
+        elif self.kind == "binary" and not np.isin(targets, (0, 1)).all():
+            cause = "binary targets are 0 or 1; set its kind, or use Task.from_data"
+        elif self.kind == "multiclass" and (targets % 1 + (targets < 0)).any():
+            cause = "classes are numbered from 0; for other labels, use Task.from_data"
+        else:
+            return
+        raise InputError(f"task {self.name!r}: {cause}")
+
+
+def table_tasks(X: Any, targets: Any, types: Mapping[str, ColumnType] | None = None) -> list[Task]:
+    """A task for each column of ``targets`` (a DataFrame or a dictionary), on the same inputs."""
+    return [Task.from_data(str(name), X, y, types=types) for name, y in targets.items()]
+
+
+def check_together(tasks: Sequence[Task]) -> None:
+    """Refuse tasks that one network cannot hold."""
+    check_range("the number of tasks", len(tasks), 1, MAX_TASKS)
+    names = [task.name for task in tasks]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the task {repeated[0]!r} is given twice")
+    widths = {task.inputs.shape[1] for task in tasks if task.inputs is not None}
+    if len(widths) > 1:
+        raise InputError(f"the tasks have different numbers of inputs: {sorted(widths)}")

@@ -1,0 +1,1 @@
+"""The two papers' experiments, and reports of them beside the published figures."""
