@@ -6,7 +6,8 @@ from pathlib import Path
 import griffe
 
 MODULES = (
-    *("", ".algorithms", ".ge", ".expressions", ".data", ".activations", ".activations.export"),
+    *("", ".algorithms", ".ge", ".expressions", ".data", ".searching", ".activations"),
+    ".activations.export",
     *(".cppn", ".substrate", ".behaviors", ".tracking", ".serving", ".plots", ".plots.behaviors"),
     *(".studies", ".studies.trials", ".studies.statistics"),
 )
