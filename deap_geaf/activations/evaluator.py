@@ -1,6 +1,6 @@
 """The fitness of an individual: a space, a trainer, a validation and objectives, put together."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,10 +18,9 @@ from deap_geaf.activations.validation import Assessment, Validation
 from deap_geaf.activations.validation.cross_validation import CrossValidation
 from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.activations.validation.paper import PaperSplit
-from deap_geaf.algorithms import CachedEvaluator, Scored
+from deap_geaf.algorithms import CachedEvaluator, Progress, Scored
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts, facts_of_settings, name_of
-from deap_geaf.algorithms.stopping import StoppingRule
 from deap_geaf.errors import InputError
 from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
@@ -132,8 +131,8 @@ class Evaluator(_Cached):
     def delivery(self) -> Delivery[Any]:
         return Front(Finalists(self), Fittest(self)) if len(self.weights) > 1 else Finalists(self)
 
-    def stopping_rules(self) -> Sequence[StoppingRule]:
-        return ()
+    def reason_to_stop(self, progress: Progress) -> None:
+        return None
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""

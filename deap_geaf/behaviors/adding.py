@@ -9,7 +9,7 @@ from deap_geaf.behaviors.evaluator import Evaluator
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.settings import TABLES, Settings
-from deap_geaf.behaviors.tasks import Task, check_together
+from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.errors import InputError
 from deap_geaf.searching import Result, search
 

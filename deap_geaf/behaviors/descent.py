@@ -1,67 +1,70 @@
 """Adam on the same network: as training inside an evaluation, and as the paper's control."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import numpy as np
 import optax
-from deap import base
 
+from deap_geaf.behaviors.decoder import Decoder
 from deap_geaf.behaviors.network import Modulation, Weights
 from deap_geaf.behaviors.network.compiled import jit
 from deap_geaf.behaviors.network.interpreter import Schedule
 from deap_geaf.behaviors.spaces.direct import flatten
 from deap_geaf.behaviors.spaces.task_genes import body_of
 from deap_geaf.behaviors.tasks.patterns import Patterns, assess
-from deap_geaf.errors import InputError
-
-if TYPE_CHECKING:
-    from deap_geaf.behaviors.evaluator import Evaluator
+from deap_geaf.fitness import Scored
 
 _BATCH_ROWS = 2048
 
 
+@dataclass(frozen=True)
 class Descent:
-    """Adam on a vector's weights, down the sum of the tasks' losses."""
+    """A trainer of vectors: ``steps`` of Adam, down the sum of the tasks' losses."""
 
-    def __init__(self, evaluator: "Evaluator", rate: float = 0.01, decay: float = 0.3) -> None:
-        if evaluator.patterns is None or evaluator.settings.encoding != "direct":
-            raise InputError("gradient steps need the direct encoding, and tasks with data")
-        self._evaluator, self._data, self._rate, self._decay = (
-            evaluator,
-            evaluator.patterns,
-            rate,
-            decay,
+    decoder: Decoder
+    data: Patterns
+    loss: str
+    steps: int
+    rate: float = 0.01
+    decay: float = 0.3
+
+    def evaluate(self, individual: Any, score: Callable[[Sequence[Any]], list[Scored]]) -> Scored:
+        """The score after training, with the trained weights among its details."""
+        learned = next(self.rounds(individual))
+        (scored,) = score([with_weights(individual, learned)])
+        return Scored(
+            scored, {"training_steps": self.steps}, {**scored.details, "learned": learned}
         )
 
-    def __call__(self, individual: Any) -> np.ndarray:
-        """The weights after the settings' gradient steps."""
-        return next(self.rounds(individual, self._evaluator.settings.gradient_steps))
+    def trained(self, individual: Any) -> Any:
+        """A copy with the weights that its evaluation scored."""
+        learned = _learned_by(individual)
+        return with_weights(
+            individual, next(self.rounds(individual)) if learned is None else learned
+        )
 
-    def rounds(self, individual: Any, steps: int) -> Iterator[np.ndarray]:
-        """The weights after every so many steps, on at most 2,048 patterns drawn for each round."""
-        ((_, networks),) = self._evaluator.decode([individual], alone=True)
+    def rounds(self, individual: Any) -> Iterator[np.ndarray]:
+        """The weights after each ``steps`` more, on at most 2,048 patterns drawn for each round."""
+        ((_, networks),) = self.decoder([individual], alone=True)
         *frozen, weights = networks.modules
-        state, rows = (weights, optax.adamw(self._rate).init(weights)), self._data.targets.shape[1]
-        fixed = {"how": networks.modulation, "loss": self._evaluator.loss, "steps": steps}
+        state, rows = (weights, optax.adamw(self.rate).init(weights)), self.data.targets.shape[1]
+        fixed = {"how": networks.modulation, "loss": self.loss, "steps": self.steps}
         rng = np.random.default_rng(zlib.crc32(flatten(weights).data))  # the same on any worker
         while True:
-            batch = self._data
+            batch = self.data
             if rows > _BATCH_ROWS:
                 batch = batch.sample(rng.choice(rows, _BATCH_ROWS, replace=False))
             plan = networks.plan(batch.targets.shape[1])
-            state = _adam(state, frozen, networks.nt, plan, batch, self._rate, self._decay, **fixed)
+            state = _adam(state, frozen, networks.nt, plan, batch, self.rate, self.decay, **fixed)
             yield flatten(state[0])[0]
 
-    def register(self, toolbox: base.Toolbox) -> None:
-        """Offspring begin as clones, so with this one they inherit what their parent learned."""
-        toolbox.register("clone", _clone_as_trained)
 
-
-def learned_by(individual: Any) -> np.ndarray | None:
+def _learned_by(individual: Any) -> np.ndarray | None:
     """The weights that its evaluation trained, if its fitness has kept them."""
     fitness = individual.fitness
     return getattr(fitness, "details", {}).get("learned") if fitness.valid else None
@@ -74,8 +77,9 @@ def with_weights(individual: Any, weights: np.ndarray) -> Any:
     return twin
 
 
-def _clone_as_trained(individual: Any) -> Any:
-    learned = learned_by(individual)
+def clone_as_trained(individual: Any) -> Any:
+    """Offspring begin as clones, so with this one they inherit what their parent learned."""
+    learned = _learned_by(individual)
     return deepcopy(individual) if learned is None else with_weights(individual, learned)
 
 

@@ -1,9 +1,8 @@
 """The fitness of an individual: a space, a scoring of tasks and objectives, put together."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
@@ -13,50 +12,27 @@ from deap_geaf.algorithms import Progress, batched_map, selTruncation
 from deap_geaf.algorithms.batching import Spread
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts, facts_of_settings
-from deap_geaf.algorithms.stopping import StoppingRule
+from deap_geaf.behaviors.decoder import Decoder
 from deap_geaf.behaviors.delivery import Champion
-from deap_geaf.behaviors.descent import Descent, learned_by, with_weights
+from deap_geaf.behaviors.descent import Descent, clone_as_trained
 from deap_geaf.behaviors.model import Model
-from deap_geaf.behaviors.network import Networks, Weights
-from deap_geaf.behaviors.network.interpreter import primitives_of
+from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.settings import OBJECTIVES, Settings
-from deap_geaf.behaviors.spaces import Decoded, DirectSpace, Space, SubstrateSpace
+from deap_geaf.behaviors.spaces import DirectSpace, Space, SubstrateSpace
 from deap_geaf.behaviors.spaces.task_genes import TaskGenome, body_of
-from deap_geaf.behaviors.tasks import (
-    FitnessFunction,
-    FunctionScoring,
-    Scoring,
-    Task,
-    check_together,
-)
-from deap_geaf.behaviors.tasks.aggregation import AGGREGATIONS, urgency
+from deap_geaf.behaviors.tasks.grading import Grading
 from deap_geaf.behaviors.tasks.patterns import Patterns, PatternScoring
+from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, Scoring
+from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.behaviors.toolbox import make_toolbox
 from deap_geaf.errors import InputError
 from deap_geaf.fitness import Details, Scored
 from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
-_SPACES: Mapping[str, Callable[[Settings, int, int, int], Space]] = {
-    "substrate": SubstrateSpace,
-    "direct": DirectSpace,
-}
+MakeSpace = Callable[[Settings, int, int, int], Space]
 
-# A jitted call computes about this many activations. Its size depends on nothing but the shapes,
-# so an individual's fitness does not depend on its company.
-_BATCH_FLOATS = 2**17
-_MAX_BATCH = 256
-#: Tasks × patterns × neurons in a layer: 1 GB for one network's activations.
-MAX_ACTIVATIONS = 2**28
+_SPACES: Mapping[str, MakeSpace] = {"substrate": SubstrateSpace, "direct": DirectSpace}
 _SPREAD_PART = 128
-
-
-class Measured(NamedTuple):
-    """A row for each network. Scores and losses have a column for each task, or one for all."""
-
-    scores: np.ndarray
-    losses: np.ndarray
-    hidden: np.ndarray
-    cut: np.ndarray
 
 
 class Evaluator:
@@ -88,132 +64,77 @@ class Evaluator:
         shape: tuple[int, int] | None = None,
         frozen: Sequence[Weights] = (),
         objectives: Mapping[Measure, float] | None = None,
-        space: Callable[[Settings, int, int, int], Space] | None = None,
+        space: MakeSpace | None = None,
     ) -> None:
         check_together(tasks)
-        self.tasks, self.frozen = list(tasks), tuple(frozen)
-        self.settings = settings = settings or Settings()
+        self.tasks, self.settings = list(tasks), settings or Settings()
+        settings, has_data = self.settings, all(task.inputs is not None for task in tasks)
         settings.check_all_apply()
-        has_data = all(task.inputs is not None for task in tasks)
         if not has_data and not (fitness and shape):
             raise InputError("tasks without data need a fitness function and a shape")
-        self.shape: tuple[int, int] = shape or (
-            tasks[0].inputs.shape[1],
-            max(task.outputs for task in tasks),
-        )
-        self.genome = TaskGenome(tasks, settings.grammar)
-        space, (inputs, outputs) = space or _SPACES[settings.encoding], self.shape
-        self.encoding = space(settings, inputs, outputs, len(tasks))
+        inputs, outputs = shape or (tasks[0].inputs.shape[1], max(task.outputs for task in tasks))
+        self.shape, self.genome = (inputs, outputs), TaskGenome(tasks, settings.grammar)
+        self.encoding = (space or _SPACES[settings.encoding])(settings, inputs, outputs, len(tasks))
+        self.patterns = Patterns.of(tasks, outputs) if has_data else None
+        rows = self.patterns.targets.size if self.patterns else len(tasks)
+        self.decode = Decoder(self.encoding, self.genome, tuple(frozen), settings.modulation, rows)
 
-        usual, loss = (
-            ("loss", "margin") if self.genome.evolving else ("accuracy_then_loss", "balanced")
-        )
-        self.loss = settings.loss or loss
-        self.patterns = Patterns.of(tasks, self.shape[1]) if has_data else None
-        #: Gives an individual's weights after training, where the settings ask for any.
-        self.trainer = Descent(self) if settings.gradient_steps else None
-        self.scoring = self._scoring(fitness, objectives or {})
-        self._data = None if fitness else [(task.inputs, task.targets) for task in tasks]
+        evolving = self.genome.evolving
+        usual = "accuracy" if fitness else "loss" if evolving else "accuracy_then_loss"
         #: Whether the objectives are traded against each other, and not ranked in turn.
         self.has_front = objectives is not None and len(objectives) > 1
-        if objectives is None:
-            objectives = OBJECTIVES[settings.objective or ("accuracy" if fitness else usual)]
+        objectives = OBJECTIVES[settings.objective or usual] if objectives is None else objectives
         self.objectives = Objectives(objectives, ("score", "loss", "closeness", "hidden"))
         #: The fitness weights that individuals need.
         self.weights = self.objectives.weights
-        if "closeness" in objectives and self.scoring.threshold is None:
-            raise InputError("selecting on the loss of a fitness function needs a threshold")
-        if self.scoring.rows * self.encoding.widest > MAX_ACTIVATIONS:
-            raise InputError(
-                f"{self.scoring.rows:,} patterns, over all tasks, × {self.encoding.widest:,} "
-                f"neurons in a layer is more than the limit of {MAX_ACTIVATIONS:,}"
-            )
+        self.loss = settings.loss or ("margin" if evolving else "balanced")
+        self.trainer = self.descent(settings.gradient_steps) if settings.gradient_steps else None
+        self.scoring, self.grading = self._scoring(fitness, objectives)
+        self._data = None if fitness else [(task.inputs, task.targets) for task in tasks]
 
     def __call__(self, individual: Any) -> Scored:
         return self.batch([individual])[0]
 
     def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
-        if spread is None:
-            return self._evaluate(individuals) if individuals else []
-        size = 1 if self.trainer else _SPREAD_PART
+        if self.trainer:
+            return list((spread or map)(self._train_and_score, individuals))
+        size = _SPREAD_PART if spread else len(individuals) or 1
         parts = [individuals[i : i + size] for i in range(0, len(individuals), size)]
-        return list(chain.from_iterable(spread(self._evaluate, parts)))
+        return list(chain.from_iterable((spread or map)(self._score, parts)))
 
-    def measure(self, individuals: Sequence[Any]) -> Measured:
-        """What the individuals' networks do, as they are."""
-        # JAX works on one batch in the background while the next is decoded.
-        pending = [
-            (d.members, self.scoring(networks), d.hidden, d.cut)
-            for d, networks in self.decode(individuals)
-        ]
+    def measure(self, individuals: Sequence[Any]) -> tuple[np.ndarray, ...]:
+        """Scores and losses by task, hidden neurons, and whether a bound cut the substrate."""
+        places, pending = [], []
+        for decoded, networks in self.decode(individuals):
+            # JAX works on one batch in the background while the next is decoded.
+            pending.append((self.scoring(networks), decoded.hidden, decoded.cut))
+            places += decoded.members.tolist()
         parts = [
-            (*(np.asarray(array, float)[: len(members)] for array in results), hidden, cut)
-            for members, results, hidden, cut in pending
+            (*(np.asarray(array, float)[: len(hidden)] for array in results), hidden, cut)
+            for results, hidden, cut in pending
         ]
-        order = np.argsort(np.concatenate([members for members, *_ in pending]))
-        return Measured(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
-
-    def decode(
-        self, individuals: Sequence[Any], alone: bool = False
-    ) -> Iterator[tuple[Decoded, Networks]]:
-        """The individuals' networks, in batches of one size; ``alone``, each unpadded."""
-        nt, expressions, choices = self.genome.read(individuals)
-        primitives = tuple(sorted({*self.genome.primitives, *primitives_of(expressions)}))
-
-        def batch_size(hidden: int) -> int:
-            fitting = _BATCH_FLOATS // (self.scoring.rows * hidden)
-            return 1 if alone else min(max(fitting, 1), _MAX_BATCH)
-
-        for decoded in self.encoding.decode([*map(body_of, individuals)], batch_size):
-            rows, modules = decoded.members, (*self.frozen, decoded.weights)
-            size = batch_size(max(layer.bias.shape[1] for layer in decoded.weights.layers))
-            how = self.settings.modulation
-            yield (
-                decoded,
-                Networks(modules, nt[rows], expressions, choices[rows], how, size, primitives),
-            )
+        order = np.argsort(places)
+        return tuple(np.concatenate(column)[order] for column in zip(*parts, strict=True))
 
     def model(self, individual: Any) -> Model:
         """The network that an individual stands for, after any training."""
-        if self.trainer:
-            learned = learned_by(individual)
-            individual = with_weights(
-                individual, self.trainer(individual) if learned is None else learned
-            )
-        ((decoded, _),) = self.decode([individual], alone=True)
-        nt, expressions, choices = self.genome.read([individual])
-        tasks = [
-            replace(
-                task if task.inputs is not None else task.on_outputs(self.shape[1]),
-                nt=task.nt or tuple(vector.tolist()),
-                activation=expressions[choice].text,
-            )
-            for task, vector, choice in zip(self.tasks, nt[0], choices[0], strict=True)
-        ]
-        modules = [*self.frozen, jax.tree.map(np.array, decoded.weights)]
-        drawing = self.encoding.drawing(body_of(individual), decoded)
-        return Model(tasks, modules, self.settings.modulation, drawing)
+        return self.decode.model(self.trainer.trained(individual) if self.trainer else individual)
 
     def scores(self, individual: Any) -> dict[str, float]:
         """Each task's score, by the model that would be saved."""
-        scores = np.nan_to_num(self.scoring.of_model(self.model(individual))).tolist()
-        return dict(zip(self._names(len(scores)), scores, strict=True))
+        scores = self.scoring.of_model(self.model(individual))
+        return self.grading.by_task(np.asarray(scores).tolist())
 
     def details(self, individual: Any) -> Details:
         """Those of its evaluation, which is repeated if its fitness has not kept them."""
         kept = getattr(individual.fitness, "details", {})
         return kept if individual.fitness.valid and "scores" in kept else self(individual).details
 
-    def reach_threshold(self, scores: Mapping[str, float]) -> bool:
-        """Whether these scores solve every task."""
-        sign, threshold = self.scoring.sign, self.scoring.threshold
-        return threshold is not None and all(sign * s >= sign * threshold for s in scores.values())
-
     def is_solved(self, individual: Any) -> bool:
         """Whether its evaluation solved every task, and its model does too."""
-        scored = self.details(individual)["scores"]
-        return self.reach_threshold(scored) and self.reach_threshold(self.scores(individual))
+        solves = self.grading.solves
+        return solves(self.details(individual)["scores"]) and solves(self.scores(individual))
 
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
         """The best individual's scores, and the population's sizes."""
@@ -229,13 +150,18 @@ class Evaluator:
             **self.encoding.describe([*map(body_of, population)], body_of(best)),
         }
 
+    def descent(self, steps: int, **adam: float) -> Descent:
+        if self.patterns is None or self.settings.encoding != "direct":
+            raise InputError("gradient steps need the direct encoding, and tasks with data")
+        return Descent(self.decode, self.patterns, self.loss, steps, **adam)
+
     def register(self, toolbox: base.Toolbox) -> None:
         """Make this the toolbox's ``evaluate``, batched and described."""
         toolbox.register("evaluate", self)
         toolbox.register("map", batched_map)
         toolbox.register("describe", self.describe)
         if self.trainer:
-            self.trainer.register(toolbox)
+            toolbox.register("clone", clone_as_trained)
 
     def toolbox(self) -> base.Toolbox:
         return make_toolbox(self)
@@ -243,15 +169,13 @@ class Evaluator:
     def delivery(self) -> Delivery[Model]:
         return Front(Champion(self), Champion(self)) if self.has_front else Champion(self)
 
-    def stopping_rules(self) -> Sequence[StoppingRule]:
-        def when_solved(progress: Progress) -> str | None:
-            return "solved" if self.is_solved(*selTruncation(progress.population, 1)) else None
-
-        return () if self.has_front else (when_solved,)
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        is_done = not self.has_front and self.is_solved(*selTruncation(progress.population, 1))
+        return "solved" if is_done else None
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged. A fitness function's own data is not known."""
-        frozen = [np.asarray(array) for array in jax.tree.leaves(self.frozen)]
+        frozen = [np.asarray(array) for array in jax.tree.leaves(self.decode.frozen)]
         return {
             "tasks": [(task.name, task.kind, task.nt, task.activation) for task in self.tasks],
             "shape": self.shape,
@@ -262,54 +186,30 @@ class Evaluator:
 
     def _scoring(
         self, fitness: FitnessFunction | None, objectives: Mapping[Measure, float]
-    ) -> Scoring:
-        settings, patterns = self.settings, self.patterns
-        if patterns and not fitness:
-            return PatternScoring(self.tasks, patterns, self.loss, settings.threshold)
-        assert fitness is not None
+    ) -> tuple[Scoring, Grading]:
+        settings, by_closeness = self.settings, "closeness" in objectives
+        names, threshold = [task.name for task in self.tasks], settings.threshold
+        if fitness is None:
+            assert self.patterns is not None
+            threshold = 1.0 if threshold is None else threshold
+            grading = Grading(names, settings.aggregation, 1, threshold, by_closeness)
+            return PatternScoring(self.tasks, self.patterns, self.loss), grading
         if settings.loss and not self.trainer:
-            raise InputError(
-                f"the loss {settings.loss!r} is for tasks' data, not a fitness function"
-            )
-        rows = patterns.targets.size if patterns else len(self.tasks)
-        sign = -1.0 if objectives.get("score", 1) < 0 else 1.0
-        return FunctionScoring(fitness, len(self.tasks), rows, sign, settings.threshold)
+            raise InputError("settings.loss is for the tasks' data, and not a fitness function")
+        if by_closeness and threshold is None:
+            raise InputError("selecting on the loss of a fitness function needs a threshold")
+        sign = -1 if objectives.get("score", 1) < 0 else 1
+        grading = Grading(names, settings.aggregation, sign, threshold, by_closeness)
+        return FunctionScoring(fitness, grading), grading
 
-    def _evaluate(self, individuals: Sequence[Any]) -> list[Scored]:
-        if not self.trainer:
-            return list(map(self.objectives, individuals, self._details(individuals)))
-        learned = [self.trainer(individual) for individual in individuals]
-        trained = list(map(with_weights, individuals, learned))
-        counts = {"training_steps": self.settings.gradient_steps}
-        return [
-            self.objectives(individual, details | {"learned": weights}, counts)
-            for individual, details, weights in zip(
-                trained, self._details(trained), learned, strict=True
-            )
-        ]
-
-    def _details(self, individuals: Sequence[Any]) -> list[dict[str, Any]]:
+    def _score(self, individuals: Sequence[Any]) -> list[Scored]:
         scores, losses, hidden, cut = self.measure(individuals)
-        sign, threshold = self.scoring.sign, self.scoring.threshold
-        with np.errstate(invalid="ignore", over="ignore"):
-            score = sign * AGGREGATIONS[self.settings.aggregation](sign * scores)
-        score[~np.isfinite(scores).all(axis=1)] = np.nan
-        columns = {"score": score, "loss": losses.mean(axis=1), "hidden": hidden, "cut": cut}
-        if threshold is not None:
-            solved = sign * scores >= sign * threshold
-            urgent = urgency(losses, solved)
-            columns["closeness"] = np.exp(-urgent.mean(axis=1)) + solved.all(axis=1)
-            losses = urgent if "closeness" in self.objectives.measures else losses
-        if self.genome.evolving and scores.shape[1] == len(self.tasks):
-            columns["losses"] = losses  # by which operators tell where work is needed
-        names, rows = (
-            self._names(scores.shape[1]),
-            zip(*(c.tolist() for c in columns.values()), strict=True),
-        )
-        return [
-            dict(zip(columns, row, strict=True), scores=dict(zip(names, own, strict=True)))
-            for row, own in zip(rows, scores.tolist(), strict=True)
-        ]
+        columns = self.grading.details(scores, losses)
+        columns |= {"hidden": hidden.tolist(), "cut": cut.tolist()}
+        rows = zip(*columns.values(), strict=True)
+        details = (dict(zip(columns, row, strict=True)) for row in rows)
+        return list(map(self.objectives, individuals, details))
 
-    def _names(self, scores: int) -> list[str]:
-        return [task.name for task in self.tasks] if scores == len(self.tasks) else ["all"]
+    def _train_and_score(self, individual: Any) -> Scored:
+        assert self.trainer is not None
+        return self.trainer.evaluate(individual, self._score)

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any, Literal, Self
 
 from deap_geaf.behaviors.network import Modulation
-from deap_geaf.behaviors.tasks.aggregation import AGGREGATIONS
+from deap_geaf.behaviors.tasks.grading import AGGREGATIONS
 from deap_geaf.behaviors.tasks.patterns import LOSSES
 from deap_geaf.cppn.config import DEFAULTS
 from deap_geaf.errors import InputError, check_choice, check_range

@@ -97,7 +97,7 @@ class _Stalled:
         if not patience:
             return False
         scores = evaluator.details(*selTruncation(progress.population, 1))["scores"]
-        self._sums.append(evaluator.scoring.sign * sum(scores.values()))
+        self._sums.append(evaluator.grading.sign * sum(scores.values()))
         earlier, recent = self._sums[:-patience], self._sums[-patience:]
         if earlier and max(recent) <= max(earlier):
             self._sums = []

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
@@ -27,8 +27,8 @@ class Searchable(Protocol[M]):
     def delivery(self) -> Delivery[M]:
         """How the best become a model."""
 
-    def stopping_rules(self) -> Sequence[StoppingRule]:
-        """When there is nothing left to gain."""
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        """A stopping rule for when there is nothing left to gain."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +86,7 @@ def search(
         seeding: Seeds the operators inside ``with``.
     """
     toolbox, delivery = toolbox or evaluator.toolbox(), delivery or evaluator.delivery()
-    best, rules = delivery.halloffame(), [*evaluator.stopping_rules(), *stop]
+    best, rules = delivery.halloffame(), [evaluator.reason_to_stop, *stop]
     if time_limit is not None:
         rules.append(_deadline(time_limit, delivery))
     with seeding(evaluator.seed if seed is None else seed):

@@ -9,7 +9,7 @@ import numpy as np
 from deap_geaf import behaviors
 from deap_geaf.algorithms import records_of, seeded
 from deap_geaf.behaviors import Evaluator, Networks, Settings, Task, Vector
-from deap_geaf.behaviors.descent import Descent, with_weights
+from deap_geaf.behaviors.descent import with_weights
 from deap_geaf.behaviors.spaces import DirectSpace
 from deap_geaf.behaviors.spaces.vectors import normal
 from deap_geaf.behaviors.tasks.patterns import TIE
@@ -47,11 +47,11 @@ class Adam(Evolve):
         evaluator, history = self.evaluator(seed), []
         with seeded(seed):
             start = evaluator.toolbox().individual()
-        rounds = Descent(evaluator, self.rate, decay=0.0).rounds(start, _STEPS_BETWEEN_CHECKS)
+        rounds = evaluator.descent(_STEPS_BETWEEN_CHECKS, rate=self.rate, decay=0).rounds(start)
         for done, weights in enumerate(islice(rounds, self.steps // _STEPS_BETWEEN_CHECKS), 1):
             accuracy = evaluator.scores(with_weights(start, weights))
             history.append({"gen": done * _STEPS_BETWEEN_CHECKS, "accuracy": accuracy})
-            if solved := evaluator.reach_threshold(accuracy):
+            if solved := evaluator.grading.solves(accuracy):
                 break
         return {
             "solved": solved,
@@ -73,7 +73,7 @@ class Frozen(Evolve):
         if not self.retrain:
             accuracy = evaluator.scores(first.best)
             new = evaluator.tasks[0].name
-            solved = evaluator.reach_threshold({new: accuracy[new]})
+            solved = evaluator.grading.solves({new: accuracy[new]})
             return outcome_of(first) | {"solved": solved, "accuracy": accuracy}
         toolbox = behaviors.make_toolbox(evaluator)
         del first.best.fitness.values

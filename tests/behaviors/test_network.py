@@ -7,7 +7,6 @@ import pytest
 from scipy.special import expit
 
 from deap_geaf.behaviors import Evaluator, Modulation, Settings, Task, boolean_tasks, make_toolbox
-from deap_geaf.behaviors.descent import Descent
 from deap_geaf.behaviors.tasks import PALETTE, UNIQUE_ACTIVATIONS
 from deap_geaf.expressions import to_numpy
 
@@ -112,7 +111,7 @@ def test_adam_s_first_step_goes_down_the_finite_difference_gradient():
     for i, individual in enumerate(nudged):
         individual.values[i // 2] += 1e-2 * (-1) ** i
     slopes = np.subtract(*evaluator.measure(nudged)[1].reshape(-1, 2).T)
-    moved = next(Descent(evaluator, rate=0.01, decay=0.0).rounds(start, 1)) - start.values
+    moved = next(evaluator.descent(1, rate=0.01, decay=0).rounds(start)) - start.values
     clear = abs(slopes) > 1e-5
     assert clear.sum() > 10
     np.testing.assert_allclose(moved[clear], -0.01 * np.sign(slopes[clear]), rtol=1e-2)

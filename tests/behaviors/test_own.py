@@ -20,7 +20,7 @@ from deap_geaf.behaviors import (
     search,
 )
 from deap_geaf.behaviors.settings import WAVES
-from deap_geaf.behaviors.tasks.aggregation import product
+from deap_geaf.behaviors.tasks.grading import product
 from deap_geaf.errors import InputError
 from tests.data.models import predicted, write
 

@@ -18,9 +18,9 @@ from deap_geaf.activations.validation.paper import PaperSplit
 from deap_geaf.activations.validation.reported import ReportedMetric
 from deap_geaf.expressions import parse, to_numpy
 
-X = np.random.default_rng(0).normal(size=(120, 3)).astype("f")
+X = np.random.default_rng(0).normal(size=(300, 3)).astype("f")
 Y = (X[:, :1] > 0).astype("f")
-GOOD = Network((parse("tanh"),), (8,), epochs=60, batch_size=8, learning_rate=0.03)
+GOOD = Network((parse("tanh"),), (8,), epochs=30, batch_size=8, learning_rate=0.03)
 DEAF, BROKEN = (GOOD.with_activation(parse(f)) for f in ("min(abs(x), 0)", "log(-1 - abs(x))"))
 
 
@@ -58,7 +58,7 @@ def test_a_trainer(trainer, problem):
     assert len(both.outputs) == len(both.steps) == 2
     assert both.final_losses[0] != both.final_losses[1]
 
-    other_rows_spoilt = np.where(np.arange(120)[:, None] < 80, Y, 1 - Y)
+    other_rows_spoilt = np.where(np.arange(300)[:, None] < 80, Y, 1 - Y)
     alone = trainer(GOOD, problem(X, other_rows_spoilt), Replicates([2], rows, []))
     assert pickle.dumps(deepcopy(alone.member(0))) == pickle.dumps(deepcopy(both.member(1)))
     assert trainer(BROKEN, problem(X, Y), Replicates([1], rows, held)).failed.all()

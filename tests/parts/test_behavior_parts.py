@@ -68,6 +68,6 @@ def test_a_scoring(evaluator):
     scoring, population = evaluator.scoring, evaluator.toolbox().population()
     scores, losses, *_ = evaluator.measure(population)
     assert scores.shape == losses.shape == (30, len(evaluator.tasks))
-    assert np.corrcoef(scoring.sign * scores[:, 0], losses[:, 0])[0, 1] < -0.3
+    assert np.corrcoef(evaluator.grading.sign * scores[:, 0], losses[:, 0])[0, 1] < -0.3
     for individual, own in zip(population[:5], scores, strict=False):
         np.testing.assert_allclose(scoring.of_model(evaluator.model(individual)), own, atol=1e-5)

@@ -66,25 +66,21 @@ class Patterns:
         )
 
 
+@dataclass
 class PatternScoring:
     """Scores by the tasks' own data: the share of right answers, R², or 1 - MSE."""
 
-    sign = 1.0
-    failure = "an activation is not finite on these inputs"
-
-    def __init__(
-        self, tasks: Sequence[Task], data: Patterns, loss: str, threshold: float | None
-    ) -> None:
-        self._tasks, self._data, self._loss = tasks, data, loss
-        self.rows: int = data.targets.size
-        self.threshold: float | None = 1.0 if threshold is None else threshold
+    tasks: Sequence[Task]
+    data: Patterns
+    loss: str
+    failure: str = "an activation is not finite on these inputs"
 
     def __call__(self, networks: Networks) -> tuple[Array, Array]:
-        plan, how = networks.plan(self._data.targets.shape[1]), networks.modulation
-        return assess(networks.modules, networks.nt, plan, self._data, how, self._loss)
+        plan, how = networks.plan(self.data.targets.shape[1]), networks.modulation
+        return assess(networks.modules, networks.nt, plan, self.data, how, self.loss)
 
     def of_model(self, model: "Model") -> list[float]:
-        return [model.score(task) for task in self._tasks]
+        return [model.score(task) for task in self.tasks]
 
 
 @jit("how", "loss")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deap_geaf.behaviors.network import Networks
+from deap_geaf.behaviors.tasks.grading import Grading
 from deap_geaf.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,12 +21,6 @@ FitnessFunction = Callable[[Networks], ArrayLike]
 class Scoring(Protocol):
     """Scores networks on some tasks."""
 
-    #: The rows that one network answers at a time, over all tasks.
-    rows: int
-    #: 1 where higher scores are better, and else -1.
-    sign: float
-    #: The score at which a task is solved, if there is one.
-    threshold: float | None
     #: Why scores might not be finite, in words.
     failure: str
 
@@ -41,23 +36,21 @@ class FunctionScoring:
     """Scores by the user's function, on any scale. A loss is what a score lacks."""
 
     function: FitnessFunction
-    tasks: int
-    rows: int
-    sign: float
-    threshold: float | None
+    grading: Grading
     failure: str = "the fitness function returned NaN or infinity for each"
 
     def __call__(self, networks: Networks) -> tuple[np.ndarray, np.ndarray]:
         scores = np.array(self.function(networks), float)
-        if scores.shape not in ((len(networks),), (len(networks), self.tasks)):
+        if scores.shape not in ((len(networks),), (len(networks), len(self.grading.names))):
             raise InputError(
                 f"the fitness function must return one score for each of {len(networks)} "
                 f"networks, or for each network and task, not an array of {scores.shape}"
             )
         scores = scores.reshape(len(networks), -1)
-        if self.threshold is None:
-            return scores, -self.sign * scores
-        return scores, np.maximum(self.sign * (self.threshold - scores), 0)
+        sign, threshold = self.grading.sign, self.grading.threshold
+        if threshold is None:
+            return scores, -sign * scores
+        return scores, np.maximum(sign * (threshold - scores), 0)
 
     def of_model(self, model: "Model") -> np.ndarray:
         return self(model.networks())[0][0]

@@ -79,7 +79,9 @@ class Task:
         )
 
     def on_outputs(self, width: int) -> Self:
-        """A task without data, which uses every output. Several are not one yes or no."""
+        """A task without data uses every output, and several are not one yes or no."""
+        if self.inputs is not None:
+            return self
         kind = "bounded" if self.kind == "binary" and width > 1 else self.kind
         return replace(self, kind=kind, width=width)
 

@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from deap_geaf.behaviors import Task, boolean_tasks
-from deap_geaf.behaviors.tasks import GATES, NT
+from deap_geaf.behaviors.tasks.gates import GATES
+from deap_geaf.behaviors.tasks.task import NT
 
 FIVE = ("xor", "and", "or", "nand", "nor")
 THREE = ("parity", "and", "or")
