@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deap_geaf.loading import load
 from deap_geaf.searching import TableModel
@@ -37,7 +38,7 @@ class _Served:
     def __init__(self, model: TableModel) -> None:
         self._model = model
 
-    def predict(self, X: Any, params: Mapping[str, Any] | None = None) -> Any:
+    def predict(self, X: ArrayLike, params: Mapping[str, Any] | None = None) -> Any:
         """Labels or values; for a behaviors model, a column for each task."""
         model = self._model
         if isinstance(X, pd.DataFrame) and len(X) == 1 and isinstance(X.iloc[0, 0], list):

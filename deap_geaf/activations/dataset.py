@@ -173,7 +173,7 @@ class Dataset:
         )
 
 
-def take_rows(X: Any, rows: np.ndarray) -> Any:
+def take_rows(X: ArrayLike, rows: np.ndarray) -> Any:
     """Some rows of a DataFrame, an array or a list."""
     from sklearn.utils import _safe_indexing  # public, despite its name
 

@@ -65,7 +65,7 @@ class _Estimator(BaseEstimator):
         check_is_fitted(self)
         self.model_.save(path)
 
-    def _fit(self, X: Any, y: np.ndarray, **rows: Any) -> Dataset:
+    def _fit(self, X: ArrayLike, y: np.ndarray, **rows: Any) -> Dataset:
         started = time.perf_counter()
         check_range("time_limit", self.time_limit or 0, 0)
         X, settings = self._checked(X, reset=True), self._settings()
@@ -92,7 +92,7 @@ class _Estimator(BaseEstimator):
         check_is_fitted(self)
         return replace(self.model_, jobs=self.n_jobs or 1)
 
-    def _checked(self, X: Any, *, reset: bool = False) -> Any:
+    def _checked(self, X: ArrayLike, *, reset: bool = False) -> Any:
         if not hasattr(X, "columns"):  # a DataFrame keeps its columns' types
             X = np.array(X, object) if isinstance(X, list) else X
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
@@ -156,8 +156,8 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
 
     def fit(
         self,
-        X: Any,
-        y: Any,
+        X: ArrayLike,
+        y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
@@ -176,11 +176,11 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
         self.classes_ = np.unique(data.y)
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """A probability for each of ``classes_``."""
         return self._model().predict_proba(self._checked(X))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """The likeliest label of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
@@ -201,8 +201,8 @@ class GEAFRegressor(RegressorMixin, _Estimator):
 
     def fit(
         self,
-        X: Any,
-        y: Any,
+        X: ArrayLike,
+        y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
@@ -213,6 +213,6 @@ class GEAFRegressor(RegressorMixin, _Estimator):
         )
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """A value for each row."""
         return self._model().predict(self._checked(X))

@@ -19,8 +19,9 @@ from deap_geaf.activations.validation.cross_validation import CrossValidation
 from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.activations.validation.paper import PaperSplit
 from deap_geaf.algorithms import CachedEvaluator, Progress, Scored
+from deap_geaf.algorithms.batching import registered
 from deap_geaf.algorithms.content import digest
-from deap_geaf.algorithms.identity import Facts, facts_of_settings, name_of
+from deap_geaf.algorithms.identity import Facts, facts_of_settings
 from deap_geaf.errors import InputError
 from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
@@ -47,7 +48,9 @@ class Scorer:
 
     def fitness(self, network: Network, assessment: Assessment) -> Scored:
         counts = {"training_steps": assessment.steps, "work": self.work(network)}
-        details = {"score": assessment.score, **self.data.sizes(network)}
+        details: dict[str, Any] = {"score": assessment.score, **self.data.sizes(network)}
+        if assessment.failure:
+            details["failure"] = assessment.failure
         return self.objectives(network, details, counts)
 
     def members(self, network: Network) -> int:
@@ -105,7 +108,10 @@ class Evaluator(_Cached):
         if (objectives is not None and settings.against) or (scoring is not None and validation):
             raise InputError("give objectives or against, and scoring or a validation; not both")
         self.data, self.settings, self.seed, self.trainer = data, settings, seed, trainer
-        self._scoring = scoring
+        self._scoring, self._has_own_parts = (
+            scoring,
+            (trainer, validation, space) != (train, None, Genome),
+        )
         validation = validation or partial(_VALIDATIONS[settings.protocol], scoring=scoring)
         self.protocol = validation(data, trainer, seed)
         self.genome: Any = space(settings, data.shape, self.protocol.replicates.train_rows.size)
@@ -114,35 +120,42 @@ class Evaluator(_Cached):
             if settings.against:
                 objectives[settings.against] = -1
         self.objectives = Objectives(objectives, ["score", *data.sizes(Network((), ()))])
-        scorer, weights = (
-            Scorer(data, settings, self.protocol, self.objectives),
-            self.objectives.weights,
-        )
+        scorer = Scorer(data, settings, self.protocol, self.objectives)
+        weights = self.objectives.weights
         super().__init__(self.genome.decode, scorer, weights, jobs=jobs)
         #: Cheaper evaluators, for the rungs of a race.
         self.rungs = [
             _Cached(self.decode, replace(scorer, validation=cheap), weights, jobs=jobs)
             for cheap in self.protocol.rungs()
         ]
+        #: Scores the finalists. It is made now, so that what it refuses costs no search.
+        self.fresh = (
+            replace(scorer, validation=self.protocol.fresh()) if settings.finalists else scorer
+        )
 
     def toolbox(self) -> base.Toolbox:
         return make_toolbox(self)
 
-    def delivery(self) -> Delivery[Any]:
-        return Front(Finalists(self), Fittest(self)) if len(self.weights) > 1 else Finalists(self)
+    def delivery(self, toolbox: base.Toolbox) -> Delivery[Any]:
+        winner = Finalists(self) if self.evaluates_for(toolbox) else Fittest(self)
+        return Front(winner, Fittest(self)) if len(self.weights) > 1 else winner
+
+    def evaluates_for(self, toolbox: base.Toolbox) -> bool:
+        """If not, the user's ``evaluate`` decides, and no rung or finalist may overrule it."""
+        return registered(toolbox.evaluate) is self
 
     def reason_to_stop(self, progress: Progress) -> None:
         return None
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""
-        scoring = self._scoring
+        replicates, is_own = self.protocol.replicates, callable(self._scoring)
         return {
             **self.data.identify(),
-            "folds": digest(self.protocol.replicates.train_rows),
-            "metric": [name_of(scoring) if callable(scoring) else scoring],
+            "folds": digest([replicates.train_rows, replicates.score_rows]),
+            "metric": [None if is_own else self._scoring],
             "objectives' measures": self.objectives.names,
-            "trainer": name_of(self.trainer),
+            "user's code": is_own or self._has_own_parts or self.objectives.has_functions,
             "evaluator's seed": self.seed,
             **facts_of_settings(vars(self.settings)),
         }

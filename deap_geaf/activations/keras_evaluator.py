@@ -58,11 +58,11 @@ class _Rows:
 
     def __init__(self, problem: Arrays, trainer: KerasTrainer) -> None:
         self.problem, self._trainer = problem, trainer
-        X, y = (array.reshape(len(array), -1) for array in problem)
+        X, y = (array.reshape(len(array), -1) for array in (problem.x, problem.y))
         self.split = choose_split(X, y[:, 0], shuffle=True)
 
     def __len__(self) -> int:
-        return len(self.problem.inputs)
+        return len(self.problem.x)
 
     def under(self, settings: Settings | None) -> tuple[Self, Settings]:
         return self, settings or Settings()
@@ -73,7 +73,7 @@ class _Rows:
     def model(self, network: Network, members: Sequence[Any]) -> KerasModel:
         model = self._trainer.built(network.activations)
         if not model.built:
-            model(self.problem.inputs[:1])
+            model(self.problem.x[:1])
         model.set_weights(members[0])
         return KerasModel(network, model)
 
@@ -124,10 +124,14 @@ class KerasEvaluator(Evaluator):
             raise InputError("max_parameters, against and evolve_output are for our own networks")
         check_range("models_per_worker", models_per_worker, 1)
         fixed = dict.fromkeys(CHOICES, 1) | {"layers": layers, "ensemble": 1, "max_work": None}
+        weights = fit_options.pop("sample_weight", None)
+        rows = Arrays(
+            np.asarray(X), np.asarray(y), None if weights is None else np.asarray(weights)
+        )
         trainer = KerasTrainer(build, fit_options, models_per_worker)
         lower_is_better = _is_an_error(metric) if minimise is None else minimise
         super().__init__(
-            _Rows(Arrays(np.asarray(X), np.asarray(y)), trainer),
+            _Rows(rows, trainer),
             settings.changed(**fixed),
             seed,
             jobs=1,

@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, dataclass, fields
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_geaf.activations.outputs import decode_outputs
 from deap_geaf.activations.problem import Loss
@@ -64,7 +65,7 @@ class Model(TableModel):
         """The name of the loss, which says what the last layer's outputs mean."""
         return self.network.loss(Loss.for_classes(len(self.target.classes))).name
 
-    def outputs(self, X: Any, task: str | None = None) -> np.ndarray:
+    def outputs(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """Probabilities, or values in one column; NaN where an activation leaves its domain."""
         target = self.head(task).target
         frame = self.preprocessor.select(X)

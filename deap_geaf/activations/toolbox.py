@@ -11,6 +11,7 @@ from deap_geaf.activations import operators
 from deap_geaf.activations.space import Genome
 from deap_geaf.algorithms import Rung, eaElitist, eaMuLambda
 from deap_geaf.algorithms.individuals import new_population
+from deap_geaf.algorithms.loop import Outcome
 
 if TYPE_CHECKING:
     from deap_geaf.activations.evaluator import Evaluator
@@ -55,10 +56,15 @@ def _race(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]
     toolbox.register("mutate", operators.mutNetwork, genome=genome)
     select = tools.selNSGA2 if len(evaluator.weights) > 1 else tools.selBest
     toolbox.register("select", operators.selDistinct, genome=genome, select=select)
-    race = [Rung(rung, max(size // _PROMOTED, 1)) for rung in evaluator.rungs]
-    toolbox.register(
-        "evolve", eaMuLambda, toolbox=toolbox, mu=parents, lambda_=size, race=race, **rates
-    )
+    toolbox.register("evolve", _raced, toolbox, evaluator, mu=parents, lambda_=size, **rates)
+
+
+def _raced(
+    toolbox: base.Toolbox, evaluator: "Evaluator", population: list[Any], **options: Any
+) -> Outcome:
+    rungs = evaluator.rungs if evaluator.evaluates_for(toolbox) else []
+    race = [Rung(rung, max(options["lambda_"] // _PROMOTED, 1)) for rung in rungs]
+    return eaMuLambda(population, toolbox, **{"race": race, **options})
 
 
 def _random(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:

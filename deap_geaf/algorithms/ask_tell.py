@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Protocol, Unpack
 
 import numpy as np
-from deap import base, cma
+from deap import base, cma, tools
 from numpy.typing import ArrayLike
 
 from deap_geaf.algorithms.catalogue import Catalogue, Unsavable
@@ -30,8 +30,8 @@ class Scheduler(Protocol):
 def eaAskTell(
     toolbox: base.Toolbox,
     ngen: int,
-    stats: Any = None,
-    halloffame: Any = None,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
     verbose: bool = __debug__,
     **options: Unpack[Options],
 ) -> Outcome:

@@ -168,8 +168,9 @@ class Saver:
         path, identity = self._checkpoint.path, self._checkpoint.identity
         check_unchanged(path, document["identity"], identity)
         check_facts(path, document["facts"], self._facts)
-        known = {*identity} | (self._facts.keys() & document["facts"].keys())
-        if "data" not in known:
+        known = self._facts.keys() & document["facts"].keys()
+        # Facts cannot show what a function of the user's computes.
+        if "data" not in identity and ("data" not in known or self._facts.get("user's code")):
             check_witnesses(path, partial(self._store.load, document["witnesses"]), self._toolbox)
 
     def _selection_memory(self) -> dict[str, Any]:

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from deap import base
 
-from deap_geaf.algorithms.catalogue import Catalogue
+from deap_geaf.algorithms.catalogue import Catalogue, Unsavable
 from deap_geaf.algorithms.decoding import Decoder
-from deap_geaf.algorithms.encoding import Encoder
+from deap_geaf.algorithms.encoding import Encoder, attributes_of
 from deap_geaf.errors import InputError
 from deap_geaf.storage import to_plain
 
@@ -25,6 +25,8 @@ class IndividualStore:
     def __init__(self, toolbox: base.Toolbox, examples: Sequence[Any]) -> None:
         self._toolbox, self.catalogue = toolbox, Catalogue(toolbox)
         self._has_hooks = hasattr(toolbox, "dump_individual")
+        #: The attributes that the hooks bring back. An operator may have added others.
+        self._restored: set[str] | None = None
         if self._has_hooks and not hasattr(toolbox, "load_individual"):
             raise InputError("the toolbox has dump_individual, so it needs load_individual too")
         with self.catalogue.learning():
@@ -56,6 +58,8 @@ class IndividualStore:
             elif self._has_hooks:
                 individual = self._toolbox.load_individual(entry["dumped"])
                 vars(individual.fitness).update(decoder.decode(entry["fitness"]))
+                for name, value in entry["attributes"].items():
+                    setattr(individual, name, Decoder(self.catalogue).decode(value))
             else:
                 raise InputError("the checkpoint needs the toolbox's load_individual")
             individuals.append(individual)
@@ -64,8 +68,15 @@ class IndividualStore:
     def _entry(self, individual: Any, encoder: Encoder) -> dict[str, Any]:
         if not self._has_hooks:
             return {"whole": encoder.encode(individual)}
+        dumped, attributes = self._toolbox.dump_individual(individual), {}
+        if self._restored is None:
+            loaded = self._toolbox.load_individual(json.loads(json.dumps(dumped, default=to_plain)))
+            self._restored = {*attributes_of(loaded)}
+        for name in getattr(individual, "__dict__", {}).keys() - self._restored:
+            with suppress(Unsavable):  # which is what the hooks are there to leave out
+                attributes[name] = Encoder(self.catalogue).encode(getattr(individual, name))
         fitness = encoder.encode(vars(individual.fitness))
-        return {"dumped": self._toolbox.dump_individual(individual), "fitness": fitness}
+        return {"dumped": dumped, "fitness": fitness, "attributes": attributes}
 
 
 @contextmanager

@@ -67,8 +67,8 @@ def evolve(
     toolbox: base.Toolbox,
     step: Step,
     ngen: int,
-    stats: Any = None,
-    halloffame: Any = None,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
     verbose: bool = __debug__,
     *,
     callbacks: Iterable[Callback] = (),
@@ -147,7 +147,13 @@ def _collecting_seldom() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _advance(progress: Progress, toolbox: base.Toolbox, step: Step, stats: Any, anew: bool) -> None:
+def _advance(
+    progress: Progress,
+    toolbox: base.Toolbox,
+    step: Step,
+    stats: tools.Statistics | None,
+    anew: bool,
+) -> None:
     """Run one generation and record it."""
     started, compiled = time.perf_counter(), compile_seconds()
     population, evaluate = progress.population, Evaluate(toolbox)

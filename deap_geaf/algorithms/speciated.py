@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Unpack
 
-from deap import base
+from deap import base, tools
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import Select, selFailedLast
@@ -20,8 +20,8 @@ def eaSpeciated(
     cxpb: float,
     mutpb: float,
     ngen: int,
-    stats: Any = None,
-    halloffame: Any = None,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
     verbose: bool = __debug__,
     *,
     threshold: float = 3.0,

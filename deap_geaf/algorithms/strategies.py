@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
-from deap import base
+from deap import base, tools
 
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
@@ -26,8 +26,8 @@ def eaMuLambda(
     cxpb: float,
     mutpb: float,
     ngen: int,
-    stats: Any = None,
-    halloffame: Any = None,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
     verbose: bool = __debug__,
     *,
     plus: bool = True,

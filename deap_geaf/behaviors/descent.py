@@ -1,6 +1,7 @@
 """Adam on the same network: as training inside an evaluation, and as the paper's control."""
 
 import zlib
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -42,11 +43,14 @@ class Descent:
         )
 
     def trained(self, individual: Any) -> Any:
-        """A copy with the weights that its evaluation scored."""
-        learned = _learned_by(individual)
-        return with_weights(
-            individual, next(self.rounds(individual)) if learned is None else learned
-        )
+        """A copy with the weights that its evaluation scored, trained again if they are lost."""
+        details = getattr(individual.fitness, "details", {}) if individual.fitness.valid else {}
+        learned = details["learned"] if "learned" in details else next(self.rounds(individual))
+        return with_weights(individual, learned)
+
+    def clone(self, individual: Any) -> Any:
+        """Offspring begin as clones, so with this one they inherit what their parent learned."""
+        return self.trained(individual) if individual.fitness.valid else deepcopy(individual)
 
     def rounds(self, individual: Any) -> Iterator[np.ndarray]:
         """The weights after each ``steps`` more, on at most 2,048 patterns drawn for each round."""
@@ -64,23 +68,12 @@ class Descent:
             yield flatten(state[0])[0]
 
 
-def _learned_by(individual: Any) -> np.ndarray | None:
-    """The weights that its evaluation trained, if its fitness has kept them."""
-    fitness = individual.fitness
-    return getattr(fitness, "details", {}).get("learned") if fitness.valid else None
-
-
 def with_weights(individual: Any, weights: np.ndarray) -> Any:
     """A copy with other weights."""
     twin = deepcopy(individual)
-    body_of(twin)[:] = weights
+    body = body_of(twin)
+    body[:] = array(body.typecode, weights) if isinstance(body, array) else weights
     return twin
-
-
-def clone_as_trained(individual: Any) -> Any:
-    """Offspring begin as clones, so with this one they inherit what their parent learned."""
-    learned = _learned_by(individual)
-    return deepcopy(individual) if learned is None else with_weights(individual, learned)
 
 
 @jit("how", "loss", "steps")

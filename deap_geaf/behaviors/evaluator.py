@@ -14,7 +14,7 @@ from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts, facts_of_settings
 from deap_geaf.behaviors.decoder import Decoder
 from deap_geaf.behaviors.delivery import Champion
-from deap_geaf.behaviors.descent import Descent, clone_as_trained
+from deap_geaf.behaviors.descent import Descent
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.settings import OBJECTIVES, Settings
@@ -83,6 +83,8 @@ class Evaluator:
         usual = "accuracy" if fitness else "loss" if evolving else "accuracy_then_loss"
         #: Whether the objectives are traded against each other, and not ranked in turn.
         self.has_front = objectives is not None and len(objectives) > 1
+        for name in ("speciation", "parents", "plus", "patience") if self.has_front else ():
+            settings.refuse_changed([name], "not for a front of several objectives")
         objectives = OBJECTIVES[settings.objective or usual] if objectives is None else objectives
         self.objectives = Objectives(objectives, ("score", "loss", "closeness", "hidden"))
         #: The fitness weights that individuals need.
@@ -161,12 +163,12 @@ class Evaluator:
         toolbox.register("map", batched_map)
         toolbox.register("describe", self.describe)
         if self.trainer:
-            toolbox.register("clone", clone_as_trained)
+            toolbox.register("clone", self.trainer.clone)
 
     def toolbox(self) -> base.Toolbox:
         return make_toolbox(self)
 
-    def delivery(self) -> Delivery[Model]:
+    def delivery(self, toolbox: base.Toolbox) -> Delivery[Model]:
         return Front(Champion(self), Champion(self)) if self.has_front else Champion(self)
 
     def reason_to_stop(self, progress: Progress) -> str | None:
@@ -181,25 +183,33 @@ class Evaluator:
             "shape": self.shape,
             "data": self._data and digest([self._data, frozen]),
             "objectives' measures": self.objectives.names,
+            "user's code": self.objectives.has_functions,
             **facts_of_settings(self.settings.to_json()),
         }
 
     def _scoring(
         self, fitness: FitnessFunction | None, objectives: Mapping[Measure, float]
     ) -> tuple[Scoring, Grading]:
-        settings, by_closeness = self.settings, "closeness" in objectives
+        settings = self.settings
+        guide: str | None = "closeness" if "closeness" in objectives else "loss"
         names, threshold = [task.name for task in self.tasks], settings.threshold
         if fitness is None:
             assert self.patterns is not None
             threshold = 1.0 if threshold is None else threshold
-            grading = Grading(names, settings.aggregation, 1, threshold, by_closeness)
+            grading = Grading(names, settings.aggregation, 1, threshold, guide)
             return PatternScoring(self.tasks, self.patterns, self.loss), grading
         if settings.loss and not self.trainer:
             raise InputError("settings.loss is for the tasks' data, and not a fitness function")
-        if by_closeness and threshold is None:
+        if guide == "closeness" and threshold is None:
             raise InputError("selecting on the loss of a fitness function needs a threshold")
         sign = -1 if objectives.get("score", 1) < 0 else 1
-        grading = Grading(names, settings.aggregation, sign, threshold, by_closeness)
+        if self.objectives.has_functions and "score" not in objectives:
+            guide = None  # only those functions know whether a higher score is better
+            if threshold is not None:
+                raise InputError(
+                    'a threshold needs "score" among the objectives; see Stop(target=)'
+                )
+        grading = Grading(names, settings.aggregation, sign, threshold, guide)
         return FunctionScoring(fitness, grading), grading
 
     def _score(self, individuals: Sequence[Any]) -> list[Scored]:

@@ -94,7 +94,7 @@ class Model(TableModel):
         name = self.head(name).task
         return next(task for task in self.tasks if task.name == name)
 
-    def outputs(self, X: Any, task: str | None = None) -> np.ndarray:
+    def outputs(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """Probabilities, or values: in one column, or for a task without data, every output."""
         head = self.head(task)
         inputs = head.preprocessor.transform(X) if head.preprocessor else X

@@ -1,6 +1,6 @@
 """Everything that shapes a search for behaviors. A preset is one set of these values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal, Self
@@ -116,13 +116,16 @@ class Settings:
         depth = {"depth": 1} if self.substrate.get("discovery", "emr") == "emr" else {}
         object.__setattr__(self, "substrate", {**depth, **self.substrate})
         object.__setattr__(self, "cppn", {**WAVES, **self.cppn})
-        object.__setattr__(self, "hidden", tuple(self.hidden))
+        object.__setattr__(
+            self, "hidden", (self.hidden,) if isinstance(self.hidden, int) else tuple(self.hidden)
+        )
         check_choice("encoding", self.encoding, ("substrate", "direct"))
         check_choice("aggregation", self.aggregation, AGGREGATIONS)
         check_choice("objective", self.objective, (*OBJECTIVES, None))
         check_choice("loss", self.loss, (*LOSSES, None))
         check_range("population", self.population, 2)
-        check_range("generations", self.generations, 0)
+        for name in ("generations", "gradient_steps", "step", "nudges", "parents"):
+            check_range(name, getattr(self, name), 0)
         check_range("the number of hidden layers", len(self.hidden), 1, 16)
         for width in self.hidden:
             check_range("a layer's width", width, 1, 1024)
@@ -130,17 +133,20 @@ class Settings:
             raise InputError("gradient steps need the direct encoding")
 
     def check_all_apply(self) -> None:
-        """Refuse settings for the other encoding, unless they are just as a preset has them."""
-        unread = _UNREAD[self.encoding]
+        """Refuse settings that only the other encoding reads."""
+        other = "the direct encoding" if self.encoding == "substrate" else "a substrate"
+        self.refuse_changed(
+            _UNREAD[self.encoding], f"only for {other}, not encoding={self.encoding!r}"
+        )
+
+    def refuse_changed(self, unread: Sequence[str], cause: str) -> None:
+        """Refuse settings that nothing will read, unless they are just as a preset has them."""
         changes = [
             [name for name in unread if getattr(self, name) != getattr(preset, name)]
-            for preset in PRESETS.values()
+            for preset in (*PRESETS.values(), TABLES)
         ]
         if names := min(changes, key=len):
-            other = "the direct encoding" if self.encoding == "substrate" else "a substrate"
-            raise InputError(
-                f"{' and '.join(names)}: only for {other}, not encoding={self.encoding!r}"
-            )
+            raise InputError(f"{' and '.join(names)}: {cause}")
 
     def to_json(self) -> dict[str, Any]:
         """The settings that the encoding reads."""

@@ -89,15 +89,20 @@ class _Stalled:
 
     def __init__(self, evaluator: "Evaluator") -> None:
         self._evaluator = evaluator
-        #: The best individual's sum of scores, in each generation since the last start.
+        #: The best one's sum of scores, or other objective, in each generation since a start.
         self._sums: list[float] = []
 
     def __call__(self, progress: Progress) -> bool:
         evaluator, patience = self._evaluator, self._evaluator.settings.patience
         if not patience:
             return False
-        scores = evaluator.details(*selTruncation(progress.population, 1))["scores"]
-        self._sums.append(evaluator.grading.sign * sum(scores.values()))
+        (best,) = selTruncation(progress.population, 1)
+        if evaluator.objectives.measures[0] in ("score", "closeness"):
+            self._sums.append(
+                evaluator.grading.sign * sum(evaluator.details(best)["scores"].values())
+            )
+        else:
+            self._sums.append(best.fitness.wvalues[0])
         earlier, recent = self._sums[:-patience], self._sums[-patience:]
         if earlier and max(recent) <= max(earlier):
             self._sums = []

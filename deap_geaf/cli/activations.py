@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from deap_geaf import activations, serving
 from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Settings
 from deap_geaf.algorithms import Checkpoint, Progress
@@ -109,7 +111,9 @@ def _class_weight(texts: list[str] | None, target: Target) -> dict[Any, float] |
     return weights
 
 
-def _assess(model: Model, X: Any, y: Any, metric: str | None) -> dict[str, float | None]:
+def _assess(
+    model: Model, X: ArrayLike, y: ArrayLike, metric: str | None
+) -> dict[str, float | None]:
     """The usual scores, and ``--metric``'s, which is None where these rows leave it undefined."""
     scores: dict[str, float | None] = {**model.assess(X, y)}
     if metric:

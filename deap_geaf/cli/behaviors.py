@@ -56,8 +56,8 @@ def run(workspace: Workspace, as_json: bool) -> None:
             f"No counterpart here, in --config: {', '.join(config.unused)}."
         )
 
-    directory, target = workspace.directory.absolute(), config.target if config else None
-    trial = SeedTrial(tasks, settings, options.time_limit, target, directory)
+    target = config.target if config and workspace.first_format > 1 else None  # 1 ran without it
+    trial = SeedTrial(tasks, settings, options.time_limit, target, workspace.directory.absolute())
     run_name = f"{names[:60]} {options.preset} seed {first}"
     with Session(
         workspace, run_name + (f" to {seeds[-1]}" if seeds[1:] else ""), params

@@ -25,9 +25,9 @@ class Rows:
 
     table: Table
     X: pd.DataFrame
-    y: Any
+    y: pd.Series | pd.DataFrame
     X_test: pd.DataFrame
-    y_test: Any
+    y_test: pd.Series | pd.DataFrame
     #: How the search parts the training rows.
     split: Split
     #: What the test rows are, in words.
@@ -45,7 +45,7 @@ class Rows:
 
 def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any) -> Rows:
     """Read ``--data`` or DATA, and hold out a quarter of it, or take ``--test``."""
-    options, as_it_began = workspace.options, workspace.table_format == 1
+    options, as_it_began = workspace.options, workspace.first_format == 1
     hints = {field.name: getattr(options, field.name) for field in fields(Hints)}
     parting = {"groups": options.groups, "order": options.order}
     load = load_format1_table if as_it_began else load_table

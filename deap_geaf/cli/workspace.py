@@ -27,8 +27,8 @@ class Workspace:
         self.options = SimpleNamespace(**request["options"])
         #: The settings that the options resolved to, once the run has begun.
         self.settings: dict[str, Any] | None = request.get("settings")
-        #: The format whose way to read and part a table the run began with.
-        self.table_format: int = request.get("table_format", request["format"])
+        #: The format that the run began in, whose way to read its files it keeps.
+        self.first_format: int = request.get("first_format", request["format"])
         self._lock = FileLock(directory / _LOCK, timeout=0)
 
     @classmethod

@@ -22,7 +22,7 @@ def restore_values(
 ) -> Any:
     """A network's standardised values in the target's own unit."""
     values = values * scale + mean
-    return values if log_offset is None else xp.exp(values) - log_offset
+    return values if log_offset is None else xp.maximum(xp.exp(values) - log_offset, 0.0)
 
 
 @dataclass(frozen=True)

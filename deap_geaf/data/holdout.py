@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deap_geaf.data import dependence
 from deap_geaf.data.preprocessing import as_frame, typed_frame
@@ -18,7 +19,12 @@ _FEWEST_RUNS = 16
 
 
 def choose_split(
-    X: Any, y: Any, *, groups: Any = None, order: Any = None, shuffle: bool = False
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    order: ArrayLike | None = None,
+    shuffle: bool = False,
 ) -> Split:
     """How to hold out rows so that they are new. Copies of a row always stay on one side.
 
@@ -49,7 +55,7 @@ def choose_split(
     return Grouped(copies, copies, "random rows, each with its copies")
 
 
-def part_rows(split: Split, y: Any, seed: int, share: float, task: Task | None) -> Fold:
+def part_rows(split: Split, y: ArrayLike, seed: int, share: float, task: Task | None) -> Fold:
     """The numbers of the training rows and of the test rows, each in the table's order."""
     y = as_vector(y)
     check_range("the number of rows", len(y), MIN_ROWS)
@@ -63,8 +69,8 @@ def part_rows(split: Split, y: Any, seed: int, share: float, task: Task | None) 
 
 
 def hold_out(
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     seed: int = 0,
     share: float = 0.25,
     task: Task | None = None,

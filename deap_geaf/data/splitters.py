@@ -2,7 +2,6 @@
 
 import warnings
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,12 @@ from deap_geaf.seeding import seeded
 
 
 def folds_of(
-    cv: object, X: Any, y: np.ndarray, groups: ArrayLike | None, kept: np.ndarray, classify: bool
+    cv: object,
+    X: ArrayLike,
+    y: np.ndarray,
+    groups: ArrayLike | None,
+    kept: np.ndarray,
+    classify: bool,
 ) -> list[Fold]:
     """The folds of a count, a splitter or pairs of rows, as places among the ``kept`` rows."""
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv

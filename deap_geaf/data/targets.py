@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deap_geaf.data.columns.numbers import readings
 from deap_geaf.data.encoding import restore_values
@@ -45,7 +46,7 @@ class Target:
     log_offset: float | None = None
 
     @classmethod
-    def fit(cls, y: Any, task: Task | None = None, positive: Any = None) -> Self:
+    def fit(cls, y: ArrayLike, task: Task | None = None, positive: object = None) -> Self:
         """Learn from training rows. See ``guess_task`` for the default task."""
         y = as_vector(y)
         task = task or guess_task(y)
@@ -66,7 +67,7 @@ class Target:
             return cls(classes)
         return cls(classes, _positive_index(classes, counts, positive))
 
-    def logarithmic(self, y: Any) -> Self:
+    def logarithmic(self, y: ArrayLike) -> Self:
         """The same regression, learned as a logarithm. The least positive value lifts zeros."""
         y = as_vector(y).astype(float)
         if y.min() < 0:
@@ -76,7 +77,7 @@ class Target:
         scale = float(logs.std()) or 1.0
         return replace(self, mean=float(logs.mean()), scale=scale, log_offset=offset)
 
-    def around_median(self, y: Any) -> Self:
+    def around_median(self, y: ArrayLike) -> Self:
         """The same regression, on a scale that the largest values do not stretch."""
         values = self._learned(y)
         median = float(np.median(values))
@@ -91,11 +92,11 @@ class Target:
         """The class that a user means by this text."""
         return self.classes[_find(self.classes, text)]
 
-    def indices(self, y: Any) -> np.ndarray:
+    def indices(self, y: ArrayLike) -> np.ndarray:
         """Each label's place in ``classes``, or -1."""
         return pd.Index(self.classes, dtype=object).get_indexer(as_vector(y).astype(object))
 
-    def encode(self, y: Any) -> np.ndarray:
+    def encode(self, y: ArrayLike) -> np.ndarray:
         """One-hot rows, or standardised values in one column."""
         if not self.classes:
             return ((self._learned(y) - self.mean) / self.scale)[:, None]
@@ -112,7 +113,7 @@ class Target:
             return np.array(self.classes)[outputs.argmax(axis=1)]
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
-    def assess(self, outputs: np.ndarray, y: Any) -> dict[str, float]:
+    def assess(self, outputs: np.ndarray, y: ArrayLike) -> dict[str, float]:
         """``accuracy`` and ``f1`` (of the positive class, else macro), or ``rmse`` and ``r2``.
 
         A row without a prediction counts as a wrong label, or as a guess of the mean.
@@ -130,7 +131,7 @@ class Target:
         f1 = metrics.f1_score(truth, said, labels=labels, average="macro", zero_division=0)
         return {"accuracy": float(np.mean(said == truth)), "f1": float(f1)}
 
-    def _learned(self, y: Any) -> np.ndarray:
+    def _learned(self, y: ArrayLike) -> np.ndarray:
         values = as_vector(y).astype(float)
         return values if self.log_offset is None else np.log(values + self.log_offset)
 
@@ -145,7 +146,7 @@ def defined(outputs: np.ndarray) -> np.ndarray:
     return outputs
 
 
-def as_vector(y: Any) -> np.ndarray:
+def as_vector(y: ArrayLike) -> np.ndarray:
     """One finite value or label for each row."""
     y = np.asarray(y)
     if y.ndim != 1 or not len(y):
@@ -158,7 +159,7 @@ def as_vector(y: Any) -> np.ndarray:
     return y
 
 
-def guess_task(y: Any) -> Task:
+def guess_task(y: ArrayLike) -> Task:
     """Text, two values, or up to 20 whole numbers are classes; other numbers are a quantity."""
     y = as_vector(y)
     values = pd.unique(y)

@@ -34,7 +34,7 @@ def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
     request["settings"] = json.loads((files(__package__) / "presets1.json").read_bytes())[name]
     options |= dict.fromkeys(_NEW_OPTIONS) | {"shuffle": False}
     if "identity" in request:  # else it has not begun, and may as well be read today's way
-        request["table_format"] = 1
+        request["first_format"] = 1
         request["identity"]["split"] = "random rows" if options["data"] else None
         if command == "behaviors":
             from deap_geaf.cppn.config import DEFAULTS

@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 import numpy as np
+from deap import tools
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
@@ -20,7 +21,7 @@ _MOST_LINKS = 1500
 _MOST_PATTERNS = 512
 
 
-def explain(model: Model, tasks: Sequence[Task], logbook: Any) -> dict[str, Figure]:
+def explain(model: Model, tasks: Sequence[Task], logbook: tools.Logbook) -> dict[str, Figure]:
     """Every picture that suits the model, by file name."""
     names = [task.name for task in model.tasks]
     figures = {
@@ -41,7 +42,7 @@ def explain(model: Model, tasks: Sequence[Task], logbook: Any) -> dict[str, Figu
     return figures
 
 
-def plot_accuracy(logbook: Any) -> Figure:
+def plot_accuracy(logbook: tools.Logbook) -> Figure:
     """The best individual's score on each task, in each generation."""
     rows = [record["accuracy"] for record in records_of(logbook)]
     names = list(rows[-1])

@@ -1,9 +1,10 @@
 """What every delivered model can do, and what those that read tables share."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_geaf.data import Schema
 from deap_geaf.data.preprocessing import Preprocessor
@@ -19,7 +20,7 @@ class Model(Protocol):
     def parameters(self) -> int:
         """The numbers that it has learned."""
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """An answer for each row."""
 
     def save(self, path: StrPath) -> None:
@@ -58,7 +59,7 @@ class TableModel(ABC):
         """The inputs of the network, after any preprocessing."""
 
     @abstractmethod
-    def outputs(self, X: Any, task: str | None = None) -> np.ndarray:
+    def outputs(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """Probabilities or values; NaN where an activation leaves its domain."""
 
     def head(self, task: str | None = None) -> Head:
@@ -74,16 +75,16 @@ class TableModel(ABC):
         check_choice("task", task, by_task)
         return by_task[task]
 
-    def predict(self, X: Any, task: str | None = None) -> np.ndarray:
+    def predict(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """The original labels, or values, one for each row."""
         return self.head(task).target.decode(defined(self.outputs(X, task)))
 
-    def predict_proba(self, X: Any, task: str | None = None) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """A probability for each class."""
         if not self.head(task).target.classes:
             raise InputError("a regression has no probabilities; use predict")
         return defined(self.outputs(X, task))
 
-    def assess(self, X: Any, y: Any, task: str | None = None) -> dict[str, float]:
+    def assess(self, X: ArrayLike, y: ArrayLike, task: str | None = None) -> dict[str, float]:
         """Scores on labelled rows: see ``Target.assess``."""
         return self.head(task).target.assess(self.outputs(X, task), y)

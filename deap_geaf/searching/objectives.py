@@ -31,6 +31,10 @@ class Objectives:
             if not 0 < abs(weight) < math.inf:
                 raise InputError(f"the weight of {name} must be finite and not 0, not {weight}")
 
+    @property
+    def has_functions(self) -> bool:
+        return any(map(callable, self.measures))
+
     def __len__(self) -> int:
         return len(self.weights)
 

@@ -24,8 +24,8 @@ class Searchable(Protocol[M]):
     def toolbox(self) -> base.Toolbox:
         """DEAP's usual aliases, ``population()``, and ``evolve(population, **options)``."""
 
-    def delivery(self) -> Delivery[M]:
-        """How the best become a model."""
+    def delivery(self, toolbox: base.Toolbox) -> Delivery[M]:
+        """How the best of this toolbox's individuals become a model."""
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         """A stopping rule for when there is nothing left to gain."""
@@ -85,7 +85,8 @@ def search(
         delivery: By default the evaluator's.
         seeding: Seeds the operators inside ``with``.
     """
-    toolbox, delivery = toolbox or evaluator.toolbox(), delivery or evaluator.delivery()
+    toolbox = toolbox or evaluator.toolbox()
+    delivery = delivery or evaluator.delivery(toolbox)
     best, rules = delivery.halloffame(), [evaluator.reason_to_stop, *stop]
     if time_limit is not None:
         rules.append(_deadline(time_limit, delivery))

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
+from deap import tools
+
 from deap_geaf import __version__
 from deap_geaf.algorithms import Progress, fitness_summary, records_of
 from deap_geaf.errors import InputError
@@ -144,7 +146,7 @@ class MLflowLogger:
             metrics = as_metrics({name: value for name, value in record.items() if name != "gen"})
             self._write(metrics=metrics, step=self._gen, generation=True)
 
-    def log_logbook(self, logbook: Any) -> None:
+    def log_logbook(self, logbook: tools.Logbook) -> None:
         """Log a finished DEAP ``Logbook``, such as ``eaSimple``'s, with its chapters."""
         for index, record in enumerate(records_of(logbook)):
             self.log_record({"gen": index, **record})

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
+from sklearn import config_context, metrics
 from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 
 from deap_geaf import GEAFClassifier, GEAFRegressor, expressions, load
@@ -22,6 +22,7 @@ from deap_geaf.activations import (
     search,
 )
 from deap_geaf.activations.trainers.native.trainer import train
+from deap_geaf.algorithms import Checkpoint
 from deap_geaf.compiling import CLOCKS
 from deap_geaf.errors import InputError
 from deap_geaf.expressions.definitions import DEFINED
@@ -235,7 +236,9 @@ def test_a_keras_search_minimises_an_error_races_and_delivers():
 
     grammar = "<f> ::= min(abs(x), 0) | x"
     settings = Settings(grammar=grammar, population=4, generations=1, finalists=1)
-    with KerasEvaluator(build, X, X.a, metric="mae", settings=settings, epochs=8) as evaluator:
+    with KerasEvaluator(
+        build, X, X.a, metric="mae", settings=settings, epochs=8, sample_weight=WEIGHTS
+    ) as evaluator:
         result = search(evaluator, time_limit=600)
         relu = fit_baseline(result.model, evaluator)
     assert (result.model.activations, relu.activations) == (["x"], ["relu(x)"])
@@ -245,3 +248,57 @@ def test_a_keras_search_minimises_an_error_races_and_delivers():
     assert KerasEvaluator(build, X, X.a, metric="acc").weights == (1,)
     with pytest.raises(InputError, match="minimise=True"):
         KerasEvaluator(build, X, X.a, metric="distance")
+
+
+def test_an_evaluate_of_one_s_own_decides_the_model():
+    evaluator = Evaluator(Dataset(X, VALUES), SMALL.changed(grammar="<f> ::= tanh(x) | abs(x)"))
+    toolbox = evaluator.toolbox()
+    toolbox.register("evaluate", lambda one: ("abs" in evaluator.decode(one).activations[0].text,))
+    result = search(evaluator, toolbox)
+    assert (result.model.activations, result.logbook.counts["scored"]) == (["abs(x)"], 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_our_folds_have_the_classes_that_the_metric_needs(seed):
+    rare = np.isin(np.arange(200), np.arange(5, 200, 30))
+    evaluator = Evaluator(Dataset(X, rare, groups=GROUPS), SMALL, seed, scoring="roc_auc")
+    assert all(0 <= f.assessment.score <= 1 for f in search(evaluator).finalists)
+
+
+def test_a_metric_that_refuses_every_network_is_the_cause_given():
+    def never(model, X, y):
+        if model.predict(X).std() != pytest.approx(0.75 * y.std()):
+            raise ValueError("only positive values")
+        return 0
+
+    with pytest.raises(InputError, match="the metric refused its predictions: only positive"):
+        GEAFRegressor(**QUICK, scoring=never).fit(X, VALUES)
+
+
+def test_a_scorer_may_decline_the_weights():
+    def score(scorer):
+        data = Dataset(X, VALUES, sample_weight=WEIGHTS)
+        return Evaluator(data, scoring=scorer).protocol.assess(NETWORK).score
+
+    with config_context(enable_metadata_routing=True):
+        scorer = metrics.make_scorer(metrics.r2_score).set_score_request(sample_weight=False)
+        assert score(scorer) != score("r2")
+        assert score(scorer) == score(lambda m, X, y, **_: metrics.r2_score(y, m.predict(X)))
+
+
+@pytest.mark.parametrize(
+    ("part", "first", "second"),
+    [
+        ("scoring", *map(metrics.make_scorer, (metrics.r2_score, metrics.max_error))),
+        ("scoring", "r2", "neg_mean_absolute_error"),
+        ("objectives", {lambda _, d: d["score"]: 1}, {lambda _, d: d["parameters"]: 1}),
+    ],
+)
+def test_a_checkpoint_refuses_another_part(part, first, second):
+    def run(own):
+        evaluator = Evaluator(Dataset(X, VALUES), SMALL, **{part: own})
+        return search(evaluator, checkpoint=Checkpoint("c.npz")).best_fitness
+
+    assert run(first) == run(first)
+    with pytest.raises(InputError, match="cannot resume"):
+        run(second)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_geaf import cppn, load
-from deap_geaf.algorithms import eaAskTell
+from deap_geaf.algorithms import Checkpoint, eaAskTell
 from deap_geaf.behaviors import (
     PRESETS,
     Evaluator,
@@ -162,6 +162,9 @@ def test_offspring_inherit_what_training_learned_whatever_the_mutation():
     assert result.training_steps == 10 * 4 * 9
     assert result.scores["xor"] == result.best_fitness
 
+    toolbox.decorate("evaluate", lambda evaluate: lambda individual: tuple(evaluate(individual)))
+    assert search(evaluator, toolbox).logbook.select("fitness2_best") == losses
+
 
 def test_a_dictionary_changes_only_what_it_names():
     assert Settings(substrate={"inputs": [(0, 0), (1, 0)]}).substrate["depth"] == 1
@@ -176,6 +179,7 @@ def test_a_dictionary_changes_only_what_it_names():
     [
         (Settings(hidden=(50, 50)), {}, "hidden: only for the direct encoding"),
         (PRESETS["paper"].changed(plus=True), {}, "plus: only for the direct encoding"),
+        (DIRECT.changed(parents=0.5), {"objectives": {"score": 1, "loss": -1}}, "not for a front"),
         (DIRECT.changed(tied=True), {}, "tied: only for a substrate"),
         (DIRECT.changed(loss="squared"), {"fitness": distance}, "not a fitness function"),
         (DIRECT.changed(objective="loss"), {"fitness": distance}, "needs a threshold"),
@@ -212,3 +216,34 @@ def test_a_program_in_float64_gets_the_same_run():
     with jax.enable_x64(True):
         wide = run()
     assert wide == run()
+
+
+def test_costs_inside_an_objective_function_are_neither_solved_nor_stalled_backwards():
+    own = {"fitness": distance, "shape": (1, 1), "objectives": {lambda _, d: d["score"]: -1}}
+    slow = DIRECT.changed(step=0.002, adapt_step=False, patience=3, aggregation="mean")
+    fixed = [Task(name, nt=(0.1, 0.1, 0.1, 1), activation="tanh") for name in "ab"]
+    own["fitness"] = lambda networks: networks([[1.0]])[:, :, 0, 0]
+    assert not any(search(Evaluator(fixed, slow, **own)).logbook.select("restarted"))
+    with pytest.raises(InputError, match='needs "score" among'):
+        Evaluator(TWO, slow.changed(threshold=0.1), **own)
+
+
+@pytest.mark.parametrize("settings", [Settings(population=20), DIRECT], ids=["substrate", "direct"])
+@pytest.mark.parametrize("tasks", ["xor", "0110"])
+def test_a_ready_toolbox_s_checkpoint_keeps_attributes(settings, tasks):
+    def age(individual):
+        individual.age = getattr(individual, "age", 0) + 1
+        return (individual,)
+
+    def ages(generations, **options):
+        evaluator = Evaluator(
+            boolean_tasks(tasks), settings.changed(generations=generations, threshold=2)
+        )
+        toolbox, seen = evaluator.toolbox(), []
+        toolbox.register("mutate", age)
+        search(evaluator, toolbox, callbacks=[seen.append], **options)
+        return [getattr(one, "age", 0) for one in seen[-1].population]
+
+    ages(2, checkpoint=Checkpoint("c.npz"))
+    assert ages(4, checkpoint=Checkpoint("c.npz")) == ages(4)
+    assert max(ages(4)) > 2

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from deap import base
 
+from deap_geaf.algorithms.individuals import IndividualStore
 from deap_geaf.behaviors import PRESETS, Evaluator, Settings, Task, boolean_tasks
 from deap_geaf.behaviors.spaces import DirectSpace, SubstrateSpace
 
@@ -24,9 +25,8 @@ def test_a_space(space):
     genomes = [toolbox.individual() for _ in range(12)]
     genomes[:2] = toolbox.mate(*genomes[:2])
     (genomes[2],) = toolbox.mutate(genomes[2])
-    copies = [
-        toolbox.load_individual(json.loads(json.dumps(toolbox.dump_individual(g)))) for g in genomes
-    ]
+    store = IndividualStore(toolbox, genomes)
+    copies = store.load(json.loads(json.dumps(store.dump(genomes))))
     assert copies == genomes
     assert {one.fitness.weights for one in (*genomes, *copies)} == {(1.0, -2.0)}
 

@@ -104,7 +104,7 @@ def test_a_resumed_search_is_the_same(name):
 @each_search
 def test_a_delivery(name):
     evaluator, result = EVALUATORS[name](), result_of(name)
-    delivery, weights = evaluator.delivery(), np.array(evaluator.weights)
+    delivery, weights = evaluator.delivery(evaluator.toolbox()), np.array(evaluator.weights)
     assert result.best_fitness == max(result.logbook.select("fitness_best"))
     assert delivery.work([result.best]) >= delivery.work([]) == 0
     assert delivery([result.best]).best == result.best

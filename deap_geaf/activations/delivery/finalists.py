@@ -4,7 +4,6 @@ The best of many noisy scores is too good to be true, so none of the search's sc
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -46,17 +45,16 @@ class Finalists(Fittest):
         allowed = [*ranked, *filter(self.evaluator.genome.writes, entrants)]
         scored = self.ranked(entrants)
         eligible = self.standard_first([one for one in scored if one.network in allowed])
-        model, steps = self.first_that_trains([network for network, _ in eligible] + ranked)
+        model, steps = self.first_that_trains(
+            [network for network, _ in eligible] + ranked, population
+        )
         finalists = eligible + [one for one in scored if one.network not in allowed]
         steps += sum(assessment.steps for _, assessment in finalists)
         return Delivered(model=model, best=best[0], finalists=finalists, training_steps=steps)
 
     def ranked(self, networks: Sequence[Network]) -> list[Finalist]:
         """The networks scored anew, the fittest first."""
-        if not networks:
-            return []
-        evaluator = self.evaluator
-        scorer = replace(evaluator.score, validation=evaluator.protocol.fresh())
+        evaluator, scorer = self.evaluator, self.evaluator.fresh
         assessments = map_in_threads(scorer.assess, networks, evaluator.jobs)
         finalists = map(Finalist, networks, assessments)
         return sorted(finalists, key=lambda one: -scorer.fitness(*one)[0] * evaluator.weights[0])

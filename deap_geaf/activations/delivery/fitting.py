@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 _FINAL_WORK = 6
 _FEWEST_TRAININGS = 2
 _REMEMBERED = 40
+_USUAL_FAILURE = (
+    "its activations did not map, or were not finite on these inputs; check the grammar, or try "
+    "more individuals"
+)
 
 
 @dataclass(frozen=True)
@@ -48,23 +52,23 @@ class Fittest:
         return work
 
     def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Any]:
-        model, steps = self.first_that_trains(self.networks(best))
+        model, steps = self.first_that_trains(self.networks(best), population)
         return Delivered(model=model, best=best[0], training_steps=steps)
 
     def networks(self, individuals: Iterable[Any]) -> list[Network]:
         """Their distinct networks."""
         return list(dict.fromkeys(filter(None, map(self.evaluator.decode, individuals))))
 
-    def first_that_trains(self, networks: Iterable[Network]) -> tuple[Any, int]:
+    def first_that_trains(
+        self, networks: Iterable[Network], population: Sequence[Any]
+    ) -> tuple[Any, int]:
         """A model, and the optimiser steps that it took."""
         for network in networks:
             model, steps = _fit(network, self.evaluator)
             if model:
                 return model, steps
-        raise InputError(
-            "every network failed: its activations did not map, or it or its score was not finite "
-            "on these inputs; check the grammar, or try more individuals"
-        )
+        causes = (getattr(one.fitness, "details", {}).get("failure") for one in population)
+        raise InputError(f"every network failed: {next(filter(None, causes), _USUAL_FAILURE)}")
 
 
 def fit_model(network: Network, evaluator: "Evaluator") -> Any:

@@ -18,13 +18,15 @@ Build = Callable[[list[Callable[[Any], Any]]], Any]
 
 
 class Arrays(NamedTuple):
-    """Inputs and targets of any shape and type, as the model takes them."""
+    """Inputs and targets of any shape and type, under the names of Keras's ``fit``."""
 
-    inputs: np.ndarray
-    targets: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    sample_weight: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Arrays":
-        return Arrays(self.inputs[rows], self.targets[rows])
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        return Arrays(self.x[rows], self.y[rows], weights)
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,13 @@ class KerasTrainer:
         keras.utils.set_random_seed(int(seed) % 2**32)
         model = self.built(activations)
         callbacks = [keras.callbacks.TerminateOnNaN(), *self.options.get("callbacks", ())]
-        model.fit(*rows, **{"verbose": 0, **self.options, "callbacks": callbacks})
+        model.fit(**rows._asdict(), **{"verbose": 0, **self.options, "callbacks": callbacks})
         return model
 
     def _train(self, network: Network, seed: int, rows: Arrays, scored: Arrays) -> tuple[Any, ...]:
         import_extra("keras", "tensorflow").backend.clear_session()
         model, scores = self.fit(network.activations, rows, seed), {}
-        if len(scored.inputs):
-            scores = model.evaluate(*scored, batch_size=256, verbose=0, return_dict=True)
+        if len(scored.x):
+            scores = model.evaluate(**scored._asdict(), batch_size=256, verbose=0, return_dict=True)
         steps, loss = int(model.optimizer.iterations), model.history.history["loss"][-1]
         return scores, model.get_weights(), steps, loss

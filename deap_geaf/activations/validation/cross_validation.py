@@ -1,6 +1,7 @@
 """The default validation: folds × seeds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +14,7 @@ from deap_geaf.activations.trainers import Trainer
 from deap_geaf.activations.validation.metrics import Scoring, make_metric
 from deap_geaf.activations.validation.protocol import RUNG_EFFORT, Assessment, stream
 from deap_geaf.data.splits import Fold
+from deap_geaf.errors import InputError
 
 FOLDS = 4
 #: The search sees at most this many rows. The delivered model trains on all.
@@ -20,6 +22,7 @@ MAX_SEARCH_ROWS = 16_000
 # Replicates × rows stay near this, so an evaluation costs about the same on any table.
 _ROWS_PER_EVALUATION = 8_000
 _MAX_REPLICATES = 16
+_REDRAWS = 20
 
 
 @dataclass(eq=False)
@@ -44,12 +47,10 @@ class CrossValidation:
 
     def __post_init__(self) -> None:
         rng = stream(self.seed, self.purpose)
-        folds, count = self._given_folds(self.data.folds) if self.data.folds else self._drawn(rng)
-        training, held = zip(*(folds[i % len(folds)] for i in range(count)), strict=True)
-        seeds = rng.integers(2**63, size=count)
-        self.replicates = Replicates(seeds, _of_one_length(training), _of_one_length(held))
-        self._held = held[: len(folds)]
-        self._metric = make_metric(self.scoring, self.data, self._held)
+        for _ in range(0 if self.data.folds else _REDRAWS):
+            with suppress(InputError):  # the metric may need a class that a fold lacks
+                return self._arrange(rng)
+        return self._arrange(rng)
 
     def assess(self, network: Network, members: int = 1) -> Assessment:
         trained = self.trainer(network, self.data.problem, self.replicates)
@@ -61,7 +62,13 @@ class CrossValidation:
         together = 2 ** int(np.log2(min(members, seeds)))
         # Ensembles × their members × folds.
         ensembles = np.arange(len(self.replicates)).reshape(-1, together, folds)
-        score, shares = self._metric(network, trained, ensembles)
+        try:
+            score, shares = self._metric(network, trained, ensembles)
+        except ValueError as error:
+            hint = "" if self.data.target.classes else " (a log target predicts no negative value)"
+            return Assessment(
+                np.nan, steps, failure=f"the metric refused its predictions: {error}{hint}"
+            )
         return Assessment(score, steps, shares)
 
     def rungs(self) -> list[Self]:
@@ -70,7 +77,17 @@ class CrossValidation:
     def fresh(self) -> Self:
         return replace(self, purpose="finalists")
 
-    def _drawn(self, rng: np.random.Generator) -> tuple[list[Fold], int]:
+    def _arrange(self, rng: np.random.Generator) -> None:
+        folds, count = (
+            self._given_folds(self.data.folds) if self.data.folds else self._drawn_folds(rng)
+        )
+        training, held = zip(*(folds[i % len(folds)] for i in range(count)), strict=True)
+        seeds = rng.integers(2**63, size=count)
+        self.replicates = Replicates(seeds, _of_one_length(training), _of_one_length(held))
+        self._held = held[: len(folds)]
+        self._metric = make_metric(self.scoring, self.data, self._held)
+
+    def _drawn_folds(self, rng: np.random.Generator) -> tuple[list[Fold], int]:
         """Folds, and the number of replicates that go round them."""
         data, wanted = self.data, _replicates_for(len(self.data)) * self.effort
         rows = int(min(len(data), MAX_SEARCH_ROWS) * min(wanted, 1))

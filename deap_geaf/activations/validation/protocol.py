@@ -19,6 +19,8 @@ class Assessment(NamedTuple):
     steps: int
     #: Each row's or fold's share of the score, by which a lead is told from noise.
     shares: np.ndarray | None = None
+    #: Why a network that trained has no score.
+    failure: str | None = None
 
 
 class Validation(Protocol):

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from deap_geaf.activations.dataset import Dataset, take_rows
 from deap_geaf.activations.space import Network
@@ -24,7 +26,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
     def __init__(self, outputs: Callable[[Any], np.ndarray]) -> None:
         self.outputs = outputs
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         return self.outputs(X)[:, 0]
 
 
@@ -32,10 +34,10 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     def __init__(self, outputs: Callable[[Any], np.ndarray], classes: Sequence[Any]) -> None:
         self.outputs, self.classes, self.classes_ = outputs, classes, np.array(classes)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         return self.outputs(X)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         return self.classes_[self.outputs(X).argmax(axis=1)]
 
 
@@ -43,8 +45,8 @@ def apply_scorer(
     scoring: Scoring,
     target: Target,
     outputs: Callable[[Any], np.ndarray],
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     sample_weight: np.ndarray | None = None,
 ) -> float:
     """A scorer's value for the model whose ``outputs(X)`` are probabilities or values."""
@@ -62,8 +64,15 @@ def apply_scorer(
         y = (target.indices(y) == target.positive).astype(int)
     else:
         estimator = _Classifier(outputs, target.classes)
-    weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-    return float(get_scorer(scoring)(estimator, X, y, **weights))
+    scorer = get_scorer(scoring)
+    if sample_weight is None or _declines_weights(scorer):
+        return float(scorer(estimator, X, y))
+    return float(scorer(estimator, X, y, sample_weight=sample_weight))
+
+
+def _declines_weights(scorer: object) -> bool:
+    """As ``set_score_request(sample_weight=False)`` has it."""
+    return get_routing_for_object(scorer).score.requests.get("sample_weight") is False
 
 
 class ScorerMetric:
@@ -80,17 +89,14 @@ class ScorerMetric:
     ) -> tuple[float, np.ndarray]:
         data, said = self._data, self._data.decoded(network, trained.outputs)
 
-        def outputs(fold: int, replicates: np.ndarray, X: Any) -> np.ndarray:
+        def outputs(fold: int, replicates: np.ndarray, X: ArrayLike) -> np.ndarray:
             if X is self._X[fold]:
                 return data.target.restore(said[replicates, : len(X)].mean(axis=0))
             return data.model(network, [trained.member(r) for r in replicates]).outputs(X)
 
         scores = np.empty((len(ensembles), len(self._held)))
         for i, fold in np.ndindex(scores.shape):
-            try:
-                scores[i, fold] = self._score(fold, partial(outputs, fold, ensembles[i, :, fold]))
-            except ValueError:  # such as the logarithm of a negative prediction
-                scores[i, fold] = np.nan
+            scores[i, fold] = self._score(fold, partial(outputs, fold, ensembles[i, :, fold]))
         return float(scores.mean()), scores.mean(axis=0) / len(self._held)
 
     def _score(self, fold: int, outputs: Callable[[Any], np.ndarray]) -> float:

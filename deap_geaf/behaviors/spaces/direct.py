@@ -61,8 +61,7 @@ class DirectSpace:
         toolbox.register("individual", self.initial, weights)
         toolbox.register("mate", cxVector)
         toolbox.register("mutate", mutVector, adapt=self._settings.adapt_step)
-        toolbox.register("dump_individual", Vector.to_json)
-        toolbox.register("load_individual", Vector.from_json, weights=weights)
+        toolbox.register("load_individual", _vector_of_format_1, weights=weights)
 
     def initial(self, weights: Sequence[float] = (1.0,)) -> Vector:
         """A vector drawn as in the paper."""
@@ -91,6 +90,12 @@ class DirectSpace:
 
     def drawing(self, genome: Any, decoded: Decoded) -> None:
         return None
+
+
+def _vector_of_format_1(data: tuple[list[float], float], weights: Sequence[float]) -> Vector:
+    vector = Vector(*data, weights)
+    vector.fitness.details = {"learned": vector.values.copy()}  # it was saved after any training
+    return vector
 
 
 def flatten(weights: Weights) -> np.ndarray:

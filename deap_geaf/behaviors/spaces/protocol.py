@@ -28,7 +28,7 @@ class Space(Protocol):
     widest: int
 
     def register(self, toolbox: base.Toolbox, weights: Sequence[float]) -> None:
-        """``individual``, ``mate``, ``mutate``, ``dump_individual`` and ``load_individual``."""
+        """``individual``, ``mate`` and ``mutate``, and whatever its step and checkpoints need."""
 
     def decode(self, genomes: Sequence[Any], batch_size: Callable[[int], int]) -> Iterator[Decoded]:
         """Each genome once, in batches of at most ``batch_size(neurons in the widest layer)``."""

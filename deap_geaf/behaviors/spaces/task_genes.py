@@ -49,7 +49,10 @@ class Individual:
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return type(self)(deepcopy(self.body, memo), self.genes[:], deepcopy(self.fitness, memo))
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            setattr(twin, name, value[:] if name == "genes" else deepcopy(value, memo))
+        return twin
 
     # DEAP's operators for sequences reach a body that is one.
     def __len__(self) -> int:

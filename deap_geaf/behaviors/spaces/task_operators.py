@@ -26,15 +26,9 @@ def compose(
     if hasattr(body, "distance"):
         toolbox.register("distance", lambda one, other: body.distance(one.body, other.body))
 
-    def load(data: Any) -> Individual:
-        saved_body, genes, *losses = data  # format 1 has the losses here
-        fitness = Fitness(weights)
-        fitness.details = {"losses": losses[0]} if losses else {}
-        genes = [TaskGenes(*map(tuple, own)) for own in genes]
-        return Individual(body.load_individual(saved_body), genes, fitness)
-
-    toolbox.register("dump_individual", lambda i: (body.dump_individual(i.body), i.genes))
-    toolbox.register("load_individual", load)
+    if hasattr(body, "dump_individual"):
+        toolbox.register("dump_individual", lambda i: (body.dump_individual(i.body), i.genes))
+    toolbox.register("load_individual", _load, body, weights)
     return toolbox
 
 
@@ -64,6 +58,15 @@ def mutIndividual(
         (task,) = random.choices(genome.evolving, needs)
         individual.genes[task] = genome.mutated(individual.genes[task], task)
     return (individual,)
+
+
+def _load(body: base.Toolbox, weights: Sequence[float], data: Any) -> Individual:
+    saved_body, genes, *losses = data
+    genes = [TaskGenes(*map(tuple, own)) for own in genes]
+    individual = Individual(body.load_individual(saved_body), genes, Fitness(weights))
+    if losses:  # format 1 has them here
+        individual.fitness.details = {**individual.body.fitness.details, "losses": losses[0]}
+    return individual
 
 
 def _inherit(

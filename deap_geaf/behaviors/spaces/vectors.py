@@ -1,6 +1,5 @@
 """Individuals that are a network's weights, and their operators."""
 
-import base64
 import math
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -61,16 +60,6 @@ class Vector:
         for name, value in vars(self).items():
             setattr(twin, name, value.copy() if name == "values" else deepcopy(value, memo))
         return twin
-
-    def to_json(self) -> tuple[str, float]:
-        return base64.b64encode(self.values.astype("<f4").data).decode(), self.step
-
-    @classmethod
-    def from_json(cls, data: Any, weights: Sequence[float] = (1.0,)) -> Self:
-        values, step = data
-        if isinstance(values, str):  # format 1 has a list
-            values = np.frombuffer(base64.b64decode(values), "<f4")
-        return cls(values, step, weights)
 
 
 def mutVector(individual: Vector, adapt: bool = False) -> tuple[Vector]:

@@ -33,14 +33,14 @@ class Grading:
     Attributes:
         sign: 1 where higher scores are better, and else -1.
         threshold: The score at which a task is solved, if there is one.
-        by_closeness: Whether selection is by ``closeness``, which operators then follow too.
+        guide: The detail, ``loss`` or ``closeness``, whose parts by task guide the operators.
     """
 
     names: Sequence[str]
     aggregation: str
     sign: float
     threshold: float | None
-    by_closeness: bool
+    guide: str | None
 
     def by_task(self, scores: list[float]) -> dict[str, float]:
         """One network's scores, of which a fitness function may give one for all tasks."""
@@ -62,8 +62,8 @@ class Grading:
             solved = self.sign * scores >= self.sign * self.threshold
             left = np.where(solved, _SOLVED_SHARE * np.minimum(losses, 1), losses + _UNSOLVED_COST)
             columns["closeness"] = np.exp(-left.mean(axis=1)) + solved.all(axis=1)
-            losses = left if self.by_closeness else losses
-        if scores.shape[1] == len(self.names):
+            losses = left if self.guide == "closeness" else losses
+        if self.guide and scores.shape[1] == len(self.names):
             columns["losses"] = losses
         details = {name: column.tolist() for name, column in columns.items()}
         return details | {"scores": list(map(self.by_task, scores.tolist()))}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.preprocessing import Preprocessor
@@ -58,8 +59,8 @@ class Task:
     def from_data(
         cls,
         name: str,
-        X: Any,
-        y: Any,
+        X: ArrayLike,
+        y: ArrayLike,
         task: TaskName | None = None,
         *,
         types: Mapping[str, ColumnType] | None = None,
@@ -113,7 +114,9 @@ class Task:
         raise InputError(f"task {self.name!r}: {cause}")
 
 
-def table_tasks(X: Any, targets: Any, types: Mapping[str, ColumnType] | None = None) -> list[Task]:
+def table_tasks(
+    X: ArrayLike, targets: Any, types: Mapping[str, ColumnType] | None = None
+) -> list[Task]:
     """A task for each column of ``targets`` (a DataFrame or a dictionary), on the same inputs."""
     return [Task.from_data(str(name), X, y, types=types) for name, y in targets.items()]
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -23,7 +25,7 @@ _LOGGED = ("fitness_best", "fitness_mean", "invalid", "diversity")
 class Reproduce:
     """Two searches: on all rows, as the paper did, and with a quarter of them set aside first."""
 
-    X: Any
+    X: pd.DataFrame
     y: np.ndarray
     settings: Settings
     #: The paper's own winner, output function last.
@@ -47,13 +49,15 @@ class Reproduce:
         }
 
     def _search(
-        self, X: Any, y: np.ndarray, seed: int
+        self, X: ArrayLike, y: np.ndarray, seed: int
     ) -> tuple[Evaluator, activations.Result[Any]]:
         evaluator = Evaluator(Dataset(X, y, self.settings), self.settings, seed, jobs=1)
         return evaluator, activations.search(evaluator)
 
     @staticmethod
-    def _compare(evaluator: Evaluator, model: activations.Model, X: Any, y: Any) -> dict[str, Any]:
+    def _compare(
+        evaluator: Evaluator, model: activations.Model, X: ArrayLike, y: ArrayLike
+    ) -> dict[str, Any]:
         """Every model learns from the very rows that the networks trained on."""
         data, relu = cast(Dataset, evaluator.data), activations.fit_baseline(model, evaluator)
         outputs = {"GEAF": model.outputs(X)} | ({"ReLU": relu.outputs(X)} if relu else {})
