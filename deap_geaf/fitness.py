@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from types import MappingProxyType
 from typing import Any, Self, cast
 
@@ -15,7 +16,7 @@ class Scored(tuple[float, ...]):
     """A tuple of fitness values that brings counts and details along, through any ``map``.
 
     Args:
-        values: One for each objective. A bare number stands for a tuple of one.
+        values: One for each objective.
         counts: The work that the values took, such as optimiser steps. The loop adds them up.
         details: Kept as ``fitness.details`` by this package's individuals.
     """
@@ -25,13 +26,11 @@ class Scored(tuple[float, ...]):
 
     def __new__(
         cls,
-        values: Iterable[float] | float,
+        values: Iterable[float],
         counts: Mapping[str, int] | None = None,
         details: Details | None = None,
     ) -> Self:
-        if not hasattr(values, "__iter__") or getattr(values, "ndim", None) == 0:
-            values = (cast(float, values),)
-        scored = super().__new__(cls, map(float, cast(Iterable[float], values)))
+        scored = tuple.__new__(cls, map(float, values))
         scored.counts, scored.details = counts or {}, details or {}
         return scored
 
@@ -66,14 +65,34 @@ class Fitness(base.Fitness):
         return twin
 
 
+def clone(value: Any, memo: dict[int, Any] | None = None) -> Any:
+    """``deepcopy``, without its bookkeeping for a value that can copy itself."""
+    return getattr(type(value), "__deepcopy__", deepcopy)(value, {} if memo is None else memo)
+
+
+def copy_attributes(source: object, twin: object, memo: dict[int, Any], *skipped: str) -> None:
+    """For an individual's ``__deepcopy__``: give its twin whatever operators have put on it."""
+    for name, value in vars(source).items():
+        if name not in skipped:
+            setattr(twin, name, clone(value, memo))
+
+
 def worst(weights: Sequence[float]) -> tuple[float, ...]:
     """The fitness values of a failed individual: below any other, whatever the direction."""
     return tuple(-math.copysign(math.inf, weight) for weight in weights)
 
 
 def finite_or_worst(values: Iterable[float] | float, weights: Sequence[float]) -> Scored:
-    """Keep NaN out of a fitness, where DEAP would rank it above everything."""
-    scored = values if isinstance(values, Scored) else Scored(values)
+    """Keep NaN out of a fitness, where DEAP would rank it above everything.
+
+    A bare number, or an array of no dimensions, stands for a tuple of one.
+    """
+    if isinstance(values, Scored):
+        scored = values
+    elif isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
+        scored = Scored(values)
+    else:
+        scored = Scored([cast(float, values)])
     if all(map(math.isfinite, scored)):
         return scored
     return Scored(worst(weights), scored.counts, scored.details)

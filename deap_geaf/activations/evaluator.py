@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from deap import base
@@ -20,7 +20,7 @@ from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.activations.validation.paper import PaperSplit
 from deap_geaf.algorithms import CachedEvaluator, Progress, Scored
 from deap_geaf.algorithms.batching import registered
-from deap_geaf.algorithms.content import digest
+from deap_geaf.algorithms.content import digest, spell
 from deap_geaf.algorithms.identity import Facts, facts_of_settings
 from deap_geaf.errors import InputError
 from deap_geaf.searching import Delivery, Front, Measure, Objectives
@@ -29,6 +29,7 @@ _VALIDATIONS: Mapping[str, Callable[..., Validation]] = {
     "folds": CrossValidation,
     "paper": PaperSplit,
 }
+_spell = lru_cache(maxsize=4096)(spell)  # a network never changes
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,9 @@ class Scorer:
 
 class _Cached(CachedEvaluator):
     score: Scorer
+
+    def key(self, phenotype: Network) -> str:
+        return _spell(phenotype)
 
     def cost(self, phenotype: Network) -> float:
         return self.score.work(phenotype)

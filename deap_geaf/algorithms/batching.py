@@ -58,13 +58,6 @@ class _Cache(OrderedDict[str, Scored]):
         return type(self), ()  # workers get the evaluator without its past
 
 
-def _key(phenotype: object) -> str:
-    try:
-        return spell(phenotype)
-    except (NoContent, RecursionError):
-        return uuid4().hex  # nothing shows that it equals another, so it is scored each time
-
-
 class CachedEvaluator:
     """A DEAP ``evaluate`` that scores each distinct phenotype once.
 
@@ -98,7 +91,7 @@ class CachedEvaluator:
     def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
         phenotypes = [self.decode(individual) for individual in individuals]
-        keys = [None if phenotype is None else _key(phenotype) for phenotype in phenotypes]
+        keys = [None if phenotype is None else self.key(phenotype) for phenotype in phenotypes]
         cache = self._cache
         new = {k: p for k, p in zip(keys, phenotypes, strict=True) if k and k not in cache}
         new = dict(sorted(new.items(), key=lambda item: -self.cost(item[1])))
@@ -116,13 +109,20 @@ class CachedEvaluator:
             cache.popitem(last=False)
         return results
 
+    def key(self, phenotype: Any) -> str:
+        """Its content as text."""
+        try:
+            return spell(phenotype)
+        except (NoContent, RecursionError):
+            return uuid4().hex  # nothing shows that it equals another, so it is scored each time
+
     def cost(self, phenotype: Any) -> float:
         """Override this to start the slowest first, so that no core waits for one at the end."""
         return 0
 
     def describe(self, population: Sequence[Any]) -> dict[str, float]:
         """The share of distinct phenotypes."""
-        distinct = {_key(p) for p in map(self.decode, population) if p is not None}
+        distinct = {self.key(p) for p in map(self.decode, population) if p is not None}
         return {"diversity": len(distinct) / len(population)}
 
     def dump_state(self) -> dict[str, Any]:

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from deap_geaf.fitness import has_failed
-
 
 @dataclass
 class Progress:
@@ -66,12 +64,13 @@ def fitness_summary(population: Sequence[Any]) -> dict[str, float]:
 
     The keys are ``fitness_best`` and so on; a second objective's are ``fitness2_best``.
     """
-    rows = [i.fitness.wvalues for i in population if i.fitness.valid and not has_failed(i)]
-    if not rows:
+    rows = np.array([values for one in population if (values := one.fitness.wvalues)], ndmin=2)
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    if not rows.size:
         return {}
     summary: dict[str, float] = {}
     for n, (column, weight) in enumerate(
-        zip(np.array(rows).T, population[0].fitness.weights, strict=True), 1
+        zip(rows.T, population[0].fitness.weights, strict=True), 1
     ):
         with np.errstate(over="ignore", invalid="ignore"):
             values = {

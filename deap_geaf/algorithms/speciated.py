@@ -1,6 +1,7 @@
 """NEAT's reproduction, for any genome that has a distance."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Unpack
@@ -93,7 +94,7 @@ class _Speciation:
             # Every species with room for it breeds, and the first keeps the champion.
             kept = members[: max(min(self.elites, quota - 1), 1 if home == 0 else 0)]
             offspring += kept + [
-                self._child(*self._parents(members)) for _ in range(quota - len(kept))
+                self._child(*pair) for pair in self._pairs(members, quota - len(kept))
             ]
             homes += [home] * quota
         evaluate(offspring)
@@ -132,13 +133,20 @@ class _Speciation:
         inherit, mate = getattr(self.toolbox, "inherit", None), getattr(self.toolbox, "mate", None)
         return inherit is not None and getattr(inherit, "stands_for", mate) is mate
 
-    def _parents(self, members: list[Any]) -> list[Any]:
-        """Two of a species' ranked members, the fitter first."""
-        if self.select and len(members) > 1:
-            return selTruncation(selFailedLast(members, 2, self.select), 2)
-        count = min(max(math.ceil(self.survival * len(members)), 2), len(members))
-        one, other = int(generator().random() * count), int(generator().random() * count)
-        return [members[min(one, other)], members[max(one, other)]]
+    def _pairs(self, members: list[Any], count: int) -> Iterator[Sequence[Any]]:
+        """Parents from a species' ranked members, the fitter first."""
+        chance = generator().random
+        best = min(max(math.ceil(self.survival * len(members)), 2), len(members))
+        for _ in range(count):
+            if self.select and len(members) > 1:
+                yield selTruncation(selFailedLast(members, 2, self.select), 2)
+            else:
+                one, other = int(chance() * best), int(chance() * best)
+                yield (
+                    (members[one], members[other])
+                    if one < other
+                    else (members[other], members[one])
+                )
 
     def _child(self, fitter: Any, weaker: Any) -> Any:
         toolbox = self.toolbox

@@ -1,6 +1,8 @@
 """(μ + λ) and (μ, λ) on the shared loop, with racing."""
 
+import heapq
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple, Unpack
 
 from deap import base, tools
@@ -59,7 +61,7 @@ def eaMuLambda(
 
 def selTruncation(individuals: Sequence[Any], k: int) -> list[Any]:
     """The best ``k``. Among equals the later wins, so offspring drift across a plateau."""
-    return sorted(individuals, key=lambda i: i.fitness.wvalues)[::-1][:k]
+    return heapq.nlargest(k, individuals[::-1], key=attrgetter("fitness.wvalues"))
 
 
 def _promote(

@@ -36,7 +36,7 @@ class Champion:
         if not evaluator.is_solved(champion):
             (champion,) = selTruncation([*best, champion], 1)
         scores = evaluator.scores(champion)
-        solved = evaluator.grading.solves(scores)
+        solved = evaluator.grading.solves(scores.values())
         return Delivered(
             model=evaluator.model(champion), best=champion, scores=scores, solved=solved
         )

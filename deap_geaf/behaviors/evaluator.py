@@ -26,7 +26,7 @@ from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, 
 from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.behaviors.toolbox import make_toolbox
 from deap_geaf.errors import InputError
-from deap_geaf.fitness import Details, Scored
+from deap_geaf.fitness import Details, Scored, clone
 from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
 MakeSpace = Callable[[Settings, int, int, int], Space]
@@ -38,9 +38,9 @@ _SPREAD_PART = 128
 class Evaluator:
     """A DEAP ``evaluate`` for CPPNs or vectors, with or without task genes.
 
-    Its details are the ``scores`` by task name, their aggregate ``score``, the mean ``loss``, and
-    the number of ``hidden`` neurons. Where tasks can be solved, ``closeness`` rises as the losses
-    fall, and is over 1 once all are solved.
+    Its details are the tasks' ``scores``, their aggregate ``score``, the mean ``loss``, and the
+    number of ``hidden`` neurons. Where tasks can be solved, ``closeness`` rises as the losses fall,
+    and is over 1 once all are solved.
 
     Args:
         tasks: The behaviors.
@@ -136,7 +136,9 @@ class Evaluator:
     def is_solved(self, individual: Any) -> bool:
         """Whether its evaluation solved every task, and its model does too."""
         solves = self.grading.solves
-        return solves(self.details(individual)["scores"]) and solves(self.scores(individual))
+        return solves(self.details(individual)["scores"]) and solves(
+            self.scores(individual).values()
+        )
 
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
         """The best individual's scores, and the population's sizes."""
@@ -145,7 +147,7 @@ class Evaluator:
         everyone = [details for details in kept if "hidden" in details] or [own]
         hidden = [details["hidden"] for details in everyone]
         return {
-            "accuracy": {name: float(np.nan_to_num(s)) for name, s in own["scores"].items()},
+            "accuracy": self.grading.by_task(np.nan_to_num(own["scores"]).tolist()),
             "solved": int(self.is_solved(best)),
             "hidden": {"best": own["hidden"], "mean": sum(hidden) / len(hidden)},
             "substrates": {"empty": hidden.count(0), "cut": sum(d["cut"] for d in everyone)},
@@ -162,8 +164,7 @@ class Evaluator:
         toolbox.register("evaluate", self)
         toolbox.register("map", batched_map)
         toolbox.register("describe", self.describe)
-        if self.trainer:
-            toolbox.register("clone", self.trainer.clone)
+        toolbox.register("clone", self.trainer.clone if self.trainer else clone)
 
     def toolbox(self) -> base.Toolbox:
         return make_toolbox(self)
@@ -191,7 +192,9 @@ class Evaluator:
         self, fitness: FitnessFunction | None, objectives: Mapping[Measure, float]
     ) -> tuple[Scoring, Grading]:
         settings = self.settings
-        guide: str | None = "closeness" if "closeness" in objectives else "loss"
+        guide = (
+            "closeness" if "closeness" in objectives else "loss" if self.genome.evolving else None
+        )
         names, threshold = [task.name for task in self.tasks], settings.threshold
         if fitness is None:
             assert self.patterns is not None
@@ -217,7 +220,7 @@ class Evaluator:
         columns = self.grading.details(scores, losses)
         columns |= {"hidden": hidden.tolist(), "cut": cut.tolist()}
         rows = zip(*columns.values(), strict=True)
-        details = (dict(zip(columns, row, strict=True)) for row in rows)
+        details = [dict(zip(columns, row)) for row in rows]  # noqa: B905 (the check is slow)
         return list(map(self.objectives, individuals, details))
 
     def _train_and_score(self, individual: Any) -> Scored:

@@ -98,9 +98,7 @@ class _Stalled:
             return False
         (best,) = selTruncation(progress.population, 1)
         if evaluator.objectives.measures[0] in ("score", "closeness"):
-            self._sums.append(
-                evaluator.grading.sign * sum(evaluator.details(best)["scores"].values())
-            )
+            self._sums.append(evaluator.grading.sign * sum(evaluator.details(best)["scores"]))
         else:
             self._sums.append(best.fitness.wvalues[0])
         earlier, recent = self._sums[:-patience], self._sums[-patience:]

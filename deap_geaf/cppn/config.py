@@ -119,6 +119,13 @@ class Config(DefaultGenomeConfig):
             self.add_activation(function.__name__, function)
         self._check(settings)
 
+    @property
+    def mutates_rare_attributes(self) -> bool:
+        """Whether responses, time constants or aggregations change, as they seldom do."""
+        response = self.response_mutate_rate + self.response_replace_rate
+        time_constant = self.time_constant_mutate_rate + self.time_constant_replace_rate
+        return response + time_constant + self.aggregation_mutate_rate > 0
+
     @classmethod
     def from_file(cls, path: StrPath, **overrides: Any) -> Self:
         """Read a neat-python configuration file. What it leaves out takes our defaults."""

@@ -13,9 +13,9 @@ import neat
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 
 from deap_geaf.cppn.config import Config, EdgeInnovations
-from deap_geaf.fitness import Fitness
+from deap_geaf.fitness import Fitness, copy_attributes
 
-_BIAS, _RESPONSE, _ACTIVATION, _AGGREGATION, _TIME_CONSTANT = DefaultNodeGene._gene_attributes
+_BIAS, _, _ACTIVATION, *_ = DefaultNodeGene._gene_attributes
 _WEIGHT, _ = DefaultConnectionGene._gene_attributes
 _new = object.__new__
 
@@ -91,9 +91,7 @@ class CPPN(neat.DefaultGenome):
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = _new(type(self))
-        for name, value in vars(self).items():
-            if name not in ("nodes", "connections"):
-                setattr(twin, name, deepcopy(value, memo))
+        copy_attributes(self, twin, memo, "nodes", "connections")
         twin.nodes = {key: _node(*_node_values(gene)) for key, gene in self.nodes.items()}
         twin.connections = {
             key: _link(key, gene.innovation, gene.weight, gene.enabled)
@@ -135,7 +133,7 @@ class CPPN(neat.DefaultGenome):
 
     def mutate(self, config: Config) -> None:
         """neat-python's mutation, draw for draw."""
-        if config.single_structural_mutation or config.time_constant_mutate_rate:
+        if config.single_structural_mutation or config.mutates_rare_attributes:
             super().mutate(config)
         else:
             if random() < config.node_add_prob:
@@ -147,12 +145,7 @@ class CPPN(neat.DefaultGenome):
             if random() < config.conn_delete_prob:
                 self.mutate_delete_connection()
             self._mutate_links(config)
-            for node in self.nodes.values():
-                node.bias = _BIAS.mutate_value(node.bias, config)
-                node.response = _RESPONSE.mutate_value(node.response, config)
-                node.activation = _ACTIVATION.mutate_value(node.activation, config)
-                node.aggregation = _AGGREGATION.mutate_value(node.aggregation, config)
-                node.time_constant = _TIME_CONSTANT.mutate_value(node.time_constant, config)
+            self._mutate_nodes(config)
         self._fix_outputs(config)
 
     def distance(self, other: neat.DefaultGenome, config: Config) -> float:
@@ -197,6 +190,13 @@ class CPPN(neat.DefaultGenome):
                 link.weight = _WEIGHT.init_value(config)
             if (chance := toggle[link.enabled]) > 0 and random() < chance:
                 link.enabled = random() < 0.5
+
+    def _mutate_nodes(self, config: Config) -> None:
+        for node in self.nodes.values():
+            node.bias = _BIAS.mutate_value(node.bias, config)
+            random()  # neat-python draws for the response, and below for the time constant
+            node.activation = _ACTIVATION.mutate_value(node.activation, config)
+            random()
 
     def _fix_outputs(self, config: Config) -> None:
         if config.output_activation:

@@ -1,10 +1,9 @@
 """A list of codons with a fitness."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
 from typing import Self
 
-from deap_geaf.fitness import Fitness
+from deap_geaf.fitness import Fitness, copy_attributes
 
 
 class Individual(list[int]):
@@ -25,6 +24,5 @@ class Individual(list[int]):
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = list.__new__(type(self))
         twin[:] = self
-        for name, value in vars(self).items():
-            setattr(twin, name, deepcopy(value, memo))
+        copy_attributes(self, twin, memo)
         return twin

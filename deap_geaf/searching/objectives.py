@@ -6,7 +6,7 @@ from typing import Any
 
 from deap_geaf.algorithms.identity import name_of
 from deap_geaf.errors import InputError, check_choice
-from deap_geaf.fitness import Details, Scored, finite_or_worst, worst
+from deap_geaf.fitness import Details, Scored, worst
 
 #: The name of a detail, or a function of what was evaluated and its details.
 Measure = str | Callable[[Any, Details], float]
@@ -42,7 +42,8 @@ class Objectives:
         self, subject: object, details: Details, counts: Mapping[str, int] | None = None
     ) -> Scored:
         """The values, which are the worst if any of them, or the ``score``, is not finite."""
-        if not math.isfinite(details["score"]):
-            return Scored(worst(self.weights), counts, details)
-        values = [one(subject, details) if callable(one) else details[one] for one in self.measures]
-        return finite_or_worst(Scored(values, counts, details), self.weights)
+        if math.isfinite(details["score"]):
+            values = [f(subject, details) if callable(f) else details[f] for f in self.measures]
+            if all(map(math.isfinite, values)):
+                return Scored(values, counts, details)
+        return Scored(worst(self.weights), counts, details)

@@ -51,7 +51,7 @@ class Adam(Evolve):
         for done, weights in enumerate(islice(rounds, self.steps // _STEPS_BETWEEN_CHECKS), 1):
             accuracy = evaluator.scores(with_weights(start, weights))
             history.append({"gen": done * _STEPS_BETWEEN_CHECKS, "accuracy": accuracy})
-            if solved := evaluator.grading.solves(accuracy):
+            if solved := evaluator.grading.solves(accuracy.values()):
                 break
         return {
             "solved": solved,
@@ -72,8 +72,7 @@ class Frozen(Evolve):
         first = behaviors.search(Evaluator(evaluator.tasks[1:], self.settings), seed=seed)
         if not self.retrain:
             accuracy = evaluator.scores(first.best)
-            new = evaluator.tasks[0].name
-            solved = evaluator.grading.solves({new: accuracy[new]})
+            solved = evaluator.grading.solves([accuracy[evaluator.tasks[0].name]])
             return outcome_of(first) | {"solved": solved, "accuracy": accuracy}
         toolbox = behaviors.make_toolbox(evaluator)
         del first.best.fitness.values

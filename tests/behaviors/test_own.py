@@ -220,7 +220,7 @@ def test_a_program_in_float64_gets_the_same_run():
 
 def test_costs_inside_an_objective_function_are_neither_solved_nor_stalled_backwards():
     own = {"fitness": distance, "shape": (1, 1), "objectives": {lambda _, d: d["score"]: -1}}
-    slow = DIRECT.changed(step=0.002, adapt_step=False, patience=3, aggregation="mean")
+    slow = DIRECT.changed(step=0.002, adapt_step=False, patience=3, plus=True)
     fixed = [Task(name, nt=(0.1, 0.1, 0.1, 1), activation="tanh") for name in "ab"]
     own["fitness"] = lambda networks: networks([[1.0]])[:, :, 0, 0]
     assert not any(search(Evaluator(fixed, slow, **own)).logbook.select("restarted"))

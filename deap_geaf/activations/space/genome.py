@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from deap_geaf.activations.settings import CHOICES, Settings
 from deap_geaf.activations.space.network import Network
@@ -63,6 +64,10 @@ class Genome:
 
     def decode(self, codons: Sequence[int]) -> Network | None:
         """The network, or None if an activation does not map or fails the screen."""
+        return self._decode(tuple(codons), self._definitions.entries)
+
+    @lru_cache(maxsize=4096)  # noqa: B019 (operators, the cache and the log each decode an individual)
+    def _decode(self, codons: tuple[int, ...], definitions: object) -> Network | None:
         settings = self.settings
         chosen = {name: getattr(settings, name)[0] for name in CHOICES}
         for name, codon in zip(self.genes, codons, strict=False):

@@ -75,10 +75,9 @@ class DirectSpace:
 
     def decode(self, genomes: Sequence[Any], batch_size: Callable[[int], int]) -> Iterator[Decoded]:
         hidden, step = self._settings.hidden, batch_size(self.widest)
+        genomes = [getattr(one, "values", one) for one in genomes]  # a Vector's array is quickest
         for start in range(0, len(genomes), step):
-            vectors = np.array(
-                [np.asarray(one, np.float32) for one in genomes[start : start + step]]
-            )
+            vectors = np.array(genomes[start : start + step], np.float32)
             if vectors.shape[1:] != self._means.shape:
                 raise InputError(f"a network has {len(self._means)} weights, not {vectors[0].size}")
             members, count = start + np.arange(len(vectors)), len(vectors)

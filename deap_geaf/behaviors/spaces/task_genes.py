@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -17,7 +16,7 @@ from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
 from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.expressions.screening import as_activation, parse_examples
-from deap_geaf.fitness import Fitness
+from deap_geaf.fitness import Fitness, copy_attributes
 
 _CODONS, _MAX_CODON, _ATTEMPTS = 12, 255, 200
 
@@ -50,8 +49,8 @@ class Individual:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        for name, value in vars(self).items():
-            setattr(twin, name, value[:] if name == "genes" else deepcopy(value, memo))
+        twin.genes = self.genes[:]
+        copy_attributes(self, twin, memo, "genes")
         return twin
 
     # DEAP's operators for sequences reach a body that is one.

@@ -79,8 +79,9 @@ def _inherit(
 
 def _mixed(own: Individual, other: Individual, by_task: bool) -> list[TaskGenes]:
     """Only a task that the other parent does better is worth taking over."""
-    if by_task and own.losses and other.losses:
-        takes = [theirs < mine for mine, theirs in zip(own.losses, other.losses, strict=True)]
+    losses = own.losses, other.losses
+    if by_task and all(losses):
+        takes = [theirs < mine for mine, theirs in zip(*losses, strict=True)]
     else:
         takes = [True] * len(own.genes)
     pairs = zip(own.genes, other.genes, takes, strict=True)

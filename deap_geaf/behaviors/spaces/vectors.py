@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.special import ndtri
 
-from deap_geaf.fitness import Fitness
+from deap_geaf.fitness import Fitness, copy_attributes
 from deap_geaf.seeding import generator
 
 _STEP_RANGE = (1e-3, 2.0)
@@ -57,8 +56,8 @@ class Vector:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        for name, value in vars(self).items():
-            setattr(twin, name, value.copy() if name == "values" else deepcopy(value, memo))
+        twin.values, twin.step = self.values.copy(), self.step
+        copy_attributes(self, twin, memo, "values", "step")
         return twin
 
 

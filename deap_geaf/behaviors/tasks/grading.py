@@ -1,6 +1,6 @@
 """From a score on each task to the details of an evaluation."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -47,16 +47,16 @@ class Grading:
         names = self.names if len(scores) == len(self.names) else ["all"]
         return dict(zip(names, scores, strict=True))
 
-    def solves(self, scores: Mapping[str, float]) -> bool:
+    def solves(self, scores: Iterable[float]) -> bool:
         sign, threshold = self.sign, self.threshold
-        return threshold is not None and all(sign * s >= sign * threshold for s in scores.values())
+        return threshold is not None and all(sign * s >= sign * threshold for s in scores)
 
     def details(self, scores: np.ndarray, losses: np.ndarray) -> dict[str, list[Any]]:
         """Each detail for all networks, from arrays of (networks, tasks)."""
         with np.errstate(invalid="ignore", over="ignore"):
             score = self.sign * AGGREGATIONS[self.aggregation](self.sign * scores)
         score[~np.isfinite(scores).all(axis=1)] = np.nan
-        columns = {"score": score, "loss": losses.mean(axis=1)}
+        columns = {"scores": scores, "score": score, "loss": losses.mean(axis=1)}
         if self.threshold is not None:
             # A solved task counts for little, or polishing it would pay more than solving the next.
             solved = self.sign * scores >= self.sign * self.threshold
@@ -65,5 +65,4 @@ class Grading:
             losses = left if self.guide == "closeness" else losses
         if self.guide and scores.shape[1] == len(self.names):
             columns["losses"] = losses
-        details = {name: column.tolist() for name, column in columns.items()}
-        return details | {"scores": list(map(self.by_task, scores.tolist()))}
+        return {name: column.tolist() for name, column in columns.items()}
