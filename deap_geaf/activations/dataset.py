@@ -107,16 +107,14 @@ class Dataset:
         self.truth = self.target.encode(self.y)
         #: The class of each row, or None for a regression.
         self.labels = self.truth.argmax(axis=1) if self.target.classes else None
-        self._loss = (
-            Loss.ABSOLUTE if loss == "absolute" else Loss.for_classes(len(self.target.classes))
-        )
+        usual = Loss.for_classes(len(self.target.classes))
+        self._loss = Loss.ABSOLUTE if loss == "absolute" else usual
         self._weights = weigh_rows(self.target, self.y, class_weight, self.sample_weight)
         self._settings, self._types = settings, types
         self._prepare((settings or Settings()).scale_inputs)
+        classify = self.labels is not None
         #: The user's own folds, if any.
-        self.folds = (
-            None if cv is None else folds_of(cv, X, y, groups, kept, self.labels is not None)
-        )
+        self.folds = None if cv is None else folds_of(cv, X, y, groups, kept, classify)
         self.split = (split or choose_split(X, y, groups=None if self.folds else groups)).take(kept)
 
     def __len__(self) -> int:
@@ -141,9 +139,8 @@ class Dataset:
 
     def check_binary(self, what: str) -> None:
         if (count := len(self.target.classes)) != 2:
-            raise InputError(
-                f"{what} needs two classes, not {f'{count} classes' if count else 'numbers'}"
-            )
+            kind = f"{count} classes" if count else "numbers"
+            raise InputError(f"{what} needs two classes, not {kind}")
 
     def sizes(self, network: Network) -> dict[str, int]:
         shape = self.shape
@@ -168,9 +165,8 @@ class Dataset:
         self._scaled = scaled
         self.preprocessor = Preprocessor.fit(self.X, scale=scaled, types=self._types)
         targets = self.truth[:, 1:] if self._loss == Loss.LOGISTIC else self.truth
-        self.problem = Problem(
-            self.preprocessor.transform(self.X), targets, self._loss, self._weights
-        )
+        inputs = self.preprocessor.transform(self.X)
+        self.problem = Problem(inputs, targets, self._loss, self._weights)
 
 
 def take_rows(X: ArrayLike, rows: np.ndarray) -> Any:

@@ -93,9 +93,8 @@ class _Speciation:
         for home, ((_, members), quota) in enumerate(zip(ranked, quotas, strict=True)):
             # Every species with room for it breeds, and the first keeps the champion.
             kept = members[: max(min(self.elites, quota - 1), 1 if home == 0 else 0)]
-            offspring += kept + [
-                self._child(*pair) for pair in self._pairs(members, quota - len(kept))
-            ]
+            pairs = self._pairs(members, quota - len(kept))
+            offspring += kept + [self._child(*pair) for pair in pairs]
             homes += [home] * quota
         evaluate(offspring)
         self.species = [_Species([], species.best, species.idle) for species, _ in ranked]
@@ -142,11 +141,7 @@ class _Speciation:
                 yield selTruncation(selFailedLast(members, 2, self.select), 2)
             else:
                 one, other = int(chance() * best), int(chance() * best)
-                yield (
-                    (members[one], members[other])
-                    if one < other
-                    else (members[other], members[one])
-                )
+                yield members[min(one, other)], members[max(one, other)]
 
     def _child(self, fitter: Any, weaker: Any) -> Any:
         toolbox = self.toolbox

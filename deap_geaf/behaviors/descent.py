@@ -38,9 +38,8 @@ class Descent:
         """The score after training, with the trained weights among its details."""
         learned = next(self.rounds(individual))
         (scored,) = score([with_weights(individual, learned)])
-        return Scored(
-            scored, {"training_steps": self.steps}, {**scored.details, "learned": learned}
-        )
+        details = {**scored.details, "learned": learned}
+        return Scored(scored, {"training_steps": self.steps}, details)
 
     def trained(self, individual: Any) -> Any:
         """A copy with the weights that its evaluation scored, trained again if they are lost."""

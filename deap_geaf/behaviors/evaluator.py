@@ -135,10 +135,8 @@ class Evaluator:
 
     def is_solved(self, individual: Any) -> bool:
         """Whether its evaluation solved every task, and its model does too."""
-        solves = self.grading.solves
-        return solves(self.details(individual)["scores"]) and solves(
-            self.scores(individual).values()
-        )
+        solves, scored = self.grading.solves, self.details(individual)["scores"]
+        return solves(scored) and solves(self.scores(individual).values())
 
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
         """The best individual's scores, and the population's sizes."""

@@ -33,9 +33,8 @@ def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
     if genome.evolving:
         toolbox = compose(toolbox, genome, weights, by_task=settings.task_crossover)
     evaluator.register(toolbox)
-    toolbox.register(
-        "select", partial(tools.selNSGA2, nd="log") if evaluator.has_front else selTruncation
-    )
+    select = partial(tools.selNSGA2, nd="log") if evaluator.has_front else selTruncation
+    toolbox.register("select", select)
     toolbox.register("population", new_population, toolbox, n=settings.population)
     toolbox.register("evolve", _evolve, toolbox, evaluator, dict(vars(toolbox)))
     return toolbox

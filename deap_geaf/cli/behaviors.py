@@ -52,16 +52,15 @@ def run(workspace: Workspace, as_json: bool) -> None:
         read += ", ".join(f"{task.name!r} ({task.kind})" for task in tasks)
         console(stderr=as_json).print(rows.account(f"{read}."))
     if config and config.unused:
-        console(stderr=as_json).print(
-            f"No counterpart here, in --config: {', '.join(config.unused)}."
-        )
+        unused = ", ".join(config.unused)
+        console(stderr=as_json).print(f"No counterpart here, in --config: {unused}.")
 
     target = config.target if config and workspace.first_format > 1 else None  # 1 ran without it
     trial = SeedTrial(tasks, settings, options.time_limit, target, workspace.directory.absolute())
     run_name = f"{names[:60]} {options.preset} seed {first}"
-    with Session(
-        workspace, run_name + (f" to {seeds[-1]}" if seeds[1:] else ""), params
-    ) as session:
+    if len(seeds) > 1:
+        run_name += f" to {seeds[-1]}"
+    with Session(workspace, run_name, params) as session:
         finished = (
             _many(trial, seeds, session, options.jobs) if seeds[1:] else _one(trial, first, session)
         )

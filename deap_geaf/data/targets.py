@@ -82,11 +82,8 @@ class Target:
         values = self._learned(y)
         median = float(np.median(values))
         distances = abs(values - median)
-        return replace(
-            self,
-            mean=median,
-            scale=float(np.median(distances[distances > 0]) if distances.any() else 1.0),
-        )
+        scale = float(np.median(distances[distances > 0])) if distances.any() else 1.0
+        return replace(self, mean=median, scale=scale)
 
     def label(self, text: str) -> Any:
         """The class that a user means by this text."""

@@ -51,9 +51,16 @@ def test_queries_match_neat_python_on_long_mutated_genomes(activation):
     np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=1e-8)
 
 
-@pytest.mark.parametrize("single", [False, True])
-def test_mutation_is_neat_python_s_draw_for_draw(single):
-    config = cppn.Config(**WILD, single_structural_mutation=single)
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"single_structural_mutation": True},
+        {"response_mutate_rate": 0, "aggregation_mutate_rate": 0},
+    ],
+)
+def test_mutation_is_neat_python_s_draw_for_draw(changes):
+    config = cppn.Config(**WILD | changes)
     ours = grown(config, 0)
     theirs = ours.to_neat()
     for genome in (ours, theirs):

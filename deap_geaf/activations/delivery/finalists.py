@@ -45,9 +45,8 @@ class Finalists(Fittest):
         allowed = [*ranked, *filter(self.evaluator.genome.writes, entrants)]
         scored = self.ranked(entrants)
         eligible = self.standard_first([one for one in scored if one.network in allowed])
-        model, steps = self.first_that_trains(
-            [network for network, _ in eligible] + ranked, population
-        )
+        in_order = [finalist.network for finalist in eligible] + ranked
+        model, steps = self.first_that_trains(in_order, population)
         finalists = eligible + [one for one in scored if one.network not in allowed]
         steps += sum(assessment.steps for _, assessment in finalists)
         return Delivered(model=model, best=best[0], finalists=finalists, training_steps=steps)

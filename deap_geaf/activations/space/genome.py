@@ -44,12 +44,8 @@ class Genome:
         self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
         self.length = starts[-1]
 
-        smallest, largest = (
-            Network(
-                (parse("x"),) * end(settings.layers), (end(settings.widths),) * end(settings.layers)
-            ).parameters(*shape)
-            for end in (min, max)
-        )
+        smallest = _parameters(min(settings.layers), min(settings.widths), shape)
+        largest = _parameters(max(settings.layers), max(settings.widths), shape)
         limit = settings.max_parameters or largest
         if smallest > limit:
             raise InputError(
@@ -66,7 +62,8 @@ class Genome:
         """The network, or None if an activation does not map or fails the screen."""
         return self._decode(tuple(codons), self._definitions.entries)
 
-    @lru_cache(maxsize=4096)  # noqa: B019 (operators, the cache and the log each decode an individual)
+    # Operators, the cache and the log each decode an individual. New definitions make a new key.
+    @lru_cache(maxsize=4096)  # noqa: B019
     def _decode(self, codons: tuple[int, ...], definitions: object) -> Network | None:
         settings = self.settings
         chosen = {name: getattr(settings, name)[0] for name in CHOICES}
@@ -127,3 +124,7 @@ class Genome:
                 return None
             network = replace(network, widths=(narrower.pop(),) * len(network.widths))
         return network.within(self.settings.max_work, *self._shape, self._rows)
+
+
+def _parameters(layers: int, width: int, shape: tuple[int, int]) -> int:
+    return Network((parse("x"),) * layers, (width,) * layers).parameters(*shape)

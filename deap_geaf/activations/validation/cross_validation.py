@@ -66,9 +66,8 @@ class CrossValidation:
             score, shares = self._metric(network, trained, ensembles)
         except ValueError as error:
             hint = "" if self.data.target.classes else " (a log target predicts no negative value)"
-            return Assessment(
-                np.nan, steps, failure=f"the metric refused its predictions: {error}{hint}"
-            )
+            failure = f"the metric refused its predictions: {error}{hint}"
+            return Assessment(np.nan, steps, failure=failure)
         return Assessment(score, steps, shares)
 
     def rungs(self) -> list[Self]:
@@ -78,9 +77,8 @@ class CrossValidation:
         return replace(self, purpose="finalists")
 
     def _arrange(self, rng: np.random.Generator) -> None:
-        folds, count = (
-            self._given_folds(self.data.folds) if self.data.folds else self._drawn_folds(rng)
-        )
+        given = self.data.folds
+        folds, count = self._given_folds(given) if given else self._drawn_folds(rng)
         training, held = zip(*(folds[i % len(folds)] for i in range(count)), strict=True)
         seeds = rng.integers(2**63, size=count)
         self.replicates = Replicates(seeds, _of_one_length(training), _of_one_length(held))
@@ -91,9 +89,8 @@ class CrossValidation:
         """Folds, and the number of replicates that go round them."""
         data, wanted = self.data, _replicates_for(len(self.data)) * self.effort
         rows = int(min(len(data), MAX_SEARCH_ROWS) * min(wanted, 1))
-        return data.split.folds(data.split.arrange(data.labels, rng), FOLDS, rows), max(
-            int(wanted), 1
-        )
+        order = data.split.arrange(data.labels, rng)
+        return data.split.folds(order, FOLDS, rows), max(int(wanted), 1)
 
     def _given_folds(self, folds: list[Fold]) -> tuple[list[Fold], int]:
         """The full score uses every fold, each as often as the others."""
