@@ -11,6 +11,9 @@ from deap import base
 #: What an evaluation saw besides the fitness, by name, such as the score on each task.
 Details = Mapping[str, Any]
 
+# Shared, since an empty dictionary for each individual would keep the cycle collector busy.
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
+
 
 class Scored(tuple[float, ...]):
     """A tuple of fitness values that brings counts and details along, through any ``map``.
@@ -21,8 +24,8 @@ class Scored(tuple[float, ...]):
         details: Kept as ``fitness.details`` by this package's individuals.
     """
 
-    counts: Mapping[str, int]
-    details: Details
+    counts: Mapping[str, int] = _NOTHING
+    details: Details = _NOTHING
 
     def __new__(
         cls,
@@ -31,7 +34,10 @@ class Scored(tuple[float, ...]):
         details: Details | None = None,
     ) -> Self:
         scored = tuple.__new__(cls, map(float, values))
-        scored.counts, scored.details = counts or {}, details or {}
+        if counts:
+            scored.counts = counts
+        if details:
+            scored.details = details
         return scored
 
     @property
@@ -46,20 +52,21 @@ class Fitness(base.Fitness):
     ``del fitness.values``, so that operators can see how a child's parent did.
     """
 
-    details: Details = MappingProxyType({})
+    details: Details = _NOTHING
 
     def __init__(self, weights: Sequence[float] = (1.0,)) -> None:
         self.weights = tuple(weights)
 
     def _set_values(self, values: Sequence[float]) -> None:
         self.setValues(values)
-        self.details = getattr(values, "details", {})
+        if (details := getattr(values, "details", None)) or self.details:
+            self.details = details or {}
 
     values = property(base.Fitness.getValues, _set_values, base.Fitness.delValues)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = type(self)(self.weights)
-        twin.wvalues = self.wvalues
+        twin = object.__new__(type(self))
+        twin.weights, twin.wvalues = self.weights, self.wvalues
         if self.details:
             twin.details = self.details
         return twin
@@ -70,11 +77,12 @@ def clone(value: Any, memo: dict[int, Any] | None = None) -> Any:
     return getattr(type(value), "__deepcopy__", deepcopy)(value, {} if memo is None else memo)
 
 
-def copy_attributes(source: object, twin: object, memo: dict[int, Any], *skipped: str) -> None:
-    """For an individual's ``__deepcopy__``: give its twin whatever operators have put on it."""
-    for name, value in vars(source).items():
-        if name not in skipped:
-            setattr(twin, name, clone(value, memo))
+def copy_attributes(source: Any, twin: Any, memo: dict[int, Any]) -> None:
+    """For an individual's ``__deepcopy__``: its fitness, and whatever else its twin still lacks."""
+    twin.fitness = source.fitness.__deepcopy__(memo)
+    own, copied = source.__dict__, twin.__dict__
+    if len(own) > len(copied):
+        copied.update({name: deepcopy(own[name], memo) for name in own if name not in copied})
 
 
 def worst(weights: Sequence[float]) -> tuple[float, ...]:
@@ -89,7 +97,7 @@ def finite_or_worst(values: Iterable[float] | float, weights: Sequence[float]) -
     """
     if isinstance(values, Scored):
         scored = values
-    elif isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
+    elif hasattr(values, "__iter__") and getattr(values, "ndim", None) != 0:
         scored = Scored(values)
     else:
         scored = Scored([cast(float, values)])

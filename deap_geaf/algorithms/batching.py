@@ -11,7 +11,7 @@ from deap import base
 
 from deap_geaf.algorithms.content import NoContent, spell
 from deap_geaf.errors import check_range
-from deap_geaf.fitness import Scored, finite_or_worst, worst
+from deap_geaf.fitness import Details, Scored, finite_or_worst, worst
 
 #: Like the built-in ``map`` over one sequence, but free to use other threads or machines.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -53,7 +53,13 @@ def map_in_threads(function: Callable[[Any], Any], items: Sequence[Any], jobs: i
         return list(pool.map(function, items))
 
 
-class _Cache(OrderedDict[str, Scored]):
+class _Cache(OrderedDict[str, tuple[tuple[float, ...], Details | None]]):
+    """Values and details in plain tuples, which Python's cycle collector soon stops visiting."""
+
+    def hit(self, key: str) -> Scored:
+        values, details = self[key]
+        return Scored(values, _HIT, details)
+
     def __reduce__(self) -> Any:
         return type(self), ()  # workers get the evaluator without its past
 
@@ -96,13 +102,15 @@ class CachedEvaluator:
         new = {k: p for k, p in zip(keys, phenotypes, strict=True) if k and k not in cache}
         new = dict(sorted(new.items(), key=lambda item: -self.cost(item[1])))
         spread = spread or partial(map_in_threads, jobs=self.jobs)
-        fresh: dict[str, Scored] = {}
+        fresh: dict[str | None, Scored] = {}
         for key, result in zip(new, spread(self.score, list(new.values())), strict=True):
             scored = finite_or_worst(result, self.weights)
-            fresh[key] = Scored(scored, {**scored.counts, **_MISS}, scored.details)
-            cache[key] = Scored(scored, _HIT, scored.details)
+            counts = {**scored.counts, **_MISS} if scored.counts else _MISS
+            fresh[key] = Scored(scored, counts, scored.details)
+            cache[key] = scored.values, scored.details or None
         failed = Scored(worst(self.weights))
-        results = [fresh.pop(key, cache[key]) if key else failed for key in keys]
+        # Only the first individual with a new phenotype counts its work.
+        results = [fresh.pop(k) if k in fresh else cache.hit(k) if k else failed for k in keys]
         for key in filter(None, keys):
             cache.move_to_end(key)
         while len(cache) > self.cache_size:
@@ -127,11 +135,11 @@ class CachedEvaluator:
 
     def dump_state(self) -> dict[str, Any]:
         """The cache, for a checkpoint."""
-        return {"cache": [(key, known, known.details) for key, known in self._cache.items()]}
+        return {"cache": [(key, *known) for key, known in self._cache.items()]}
 
     def load_state(self, state: dict[str, Any]) -> None:
         """Take back what ``dump_state`` returned."""
-        self._cache = _Cache((key, Scored(v, _HIT, details)) for key, v, details in state["cache"])
+        self._cache = _Cache((key, (tuple(v), details)) for key, v, details in state["cache"])
 
     def register(self, toolbox: base.Toolbox) -> None:
         """Make this the toolbox's ``evaluate``, batched, described and checkpointed."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-import optax
 
 from deap_geaf.behaviors.decoder import Decoder
 from deap_geaf.behaviors.network import Modulation, Weights
@@ -55,7 +55,7 @@ class Descent:
         """The weights after each ``steps`` more, on at most 2,048 patterns drawn for each round."""
         ((_, networks),) = self.decoder([individual], alone=True)
         *frozen, weights = networks.modules
-        state, rows = (weights, optax.adamw(self.rate).init(weights)), self.data.targets.shape[1]
+        state, rows = (weights, _adamw(self.rate).init(weights)), self.data.targets.shape[1]
         fixed = {"how": networks.modulation, "loss": self.loss, "steps": self.steps}
         rng = np.random.default_rng(zlib.crc32(flatten(weights).data))  # the same on any worker
         while True:
@@ -75,18 +75,23 @@ def with_weights(individual: Any, weights: np.ndarray) -> Any:
     return twin
 
 
+def _adamw(rate: float, decay: float = 0.0) -> Any:
+    import optax  # it loads slowly, and most searches do not train
+
+    return optax.adamw(rate, weight_decay=decay)
+
+
 @jit("how", "loss", "steps")
 def _adam(
-    state: tuple[Weights, optax.OptState], frozen: list[Weights], nt: np.ndarray, plan: Schedule,
+    state: tuple[Weights, Any], frozen: list[Weights], nt: np.ndarray, plan: Schedule,
     data: Patterns, rate: float, decay: float, how: Modulation, loss: str, steps: int,
-) -> tuple[Weights, optax.OptState]:  # fmt: skip
+) -> tuple[Weights, Any]:  # fmt: skip
     def total(weights: Weights) -> jax.Array:
         return assess((*frozen, weights), nt, plan, data, how, loss)[1].sum()
 
     def step(_: int, state: Any) -> Any:
         weights, moments = state
-        adam = optax.adamw(rate, weight_decay=decay)
-        updates, moments = adam.update(jax.grad(total)(weights), moments, weights)
-        return optax.apply_updates(weights, updates), moments
+        updates, moments = _adamw(rate, decay).update(jax.grad(total)(weights), moments, weights)
+        return jax.tree.map(jnp.add, weights, updates), moments
 
     return jax.lax.fori_loop(0, steps, step, state)

@@ -91,8 +91,8 @@ class Model(TableModel):
 
     def task(self, name: str | None = None) -> Task:
         """The task of this name, which may be left out if there is only one."""
-        name = self.head(name).task
-        return next(task for task in self.tasks if task.name == name)
+        found = [task for task in self.tasks if task.name == name]
+        return found[0] if found else self.task(self.head(name).task)
 
     def outputs(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """Probabilities, or values: in one column, or for a task without data, every output."""
@@ -120,7 +120,7 @@ class Model(TableModel):
 
     def networks(self, task: str | None = None) -> Networks:
         """The model as a fitness function receives it: with all its tasks, or with one."""
-        chosen = [t for t, own in enumerate(self.tasks) if task is None or own is self.task(task)]
+        chosen = [*range(len(self.tasks))] if task is None else [self.tasks.index(self.task(task))]
         if len({self.reach[t] for t in chosen}) > 1:
             raise InputError("these tasks use different modules; name one")
 

@@ -91,12 +91,13 @@ class CPPN(neat.DefaultGenome):
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = _new(type(self))
-        copy_attributes(self, twin, memo, "nodes", "connections")
         twin.nodes = {key: _node(*_node_values(gene)) for key, gene in self.nodes.items()}
         twin.connections = {
             key: _link(key, gene.innovation, gene.weight, gene.enabled)
             for key, gene in self.connections.items()
         }
+        twin.key = self.key
+        copy_attributes(self, twin, memo)
         return twin
 
     def inherit(self, other: "CPPN") -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy  # which loads its slow `stats` on first use
 
 
 class Estimate(NamedTuple):
@@ -27,48 +27,50 @@ class Estimate(NamedTuple):
 
 def rate(successes: Sequence[bool]) -> Estimate:
     """The share of successes, with the exact (Clopper-Pearson) interval."""
-    test = stats.binomtest(int(sum(successes)), len(successes))
+    test = scipy.stats.binomtest(int(sum(successes)), len(successes))
     return Estimate(test.statistic, *test.proportion_ci())
 
 
 def median(values: Sequence[float]) -> Estimate:
     """The median, with the interval from order statistics, which needs six values."""
-    return Estimate(float(np.median(values)), *stats.quantile_test(values).confidence_interval())
+    return Estimate(
+        float(np.median(values)), *scipy.stats.quantile_test(values).confidence_interval()
+    )
 
 
 def mean(values: Sequence[float]) -> Estimate:
     """The mean, with Student's interval."""
     centre, count = float(np.mean(values)), len(values)
-    half = stats.t.ppf(0.975, count - 1) * stats.sem(values) if count > 1 else math.nan
+    half = scipy.stats.t.ppf(0.975, count - 1) * scipy.stats.sem(values) if count > 1 else math.nan
     return Estimate(centre, centre - half, centre + half)
 
 
 def fisher(one: Sequence[bool], other: Sequence[bool]) -> float:
     """The p-value of Fisher's exact test that two rates are equal."""
-    return float(stats.fisher_exact(_table(one, other)).pvalue)
+    return float(scipy.stats.fisher_exact(_table(one, other)).pvalue)
 
 
 def chi_squared(*groups: Sequence[bool]) -> float:
     """The p-value of the χ² test that several rates are equal."""
     table = _table(*groups)
-    return float(stats.chi2_contingency(table).pvalue) if table.sum(axis=0).all() else 1.0
+    return float(scipy.stats.chi2_contingency(table).pvalue) if table.sum(axis=0).all() else 1.0
 
 
 def cramers_v(*groups: Sequence[bool]) -> float:
     """How strongly success goes with the group, from 0 to 1."""
     table = _table(*groups)
-    return float(stats.contingency.association(table)) if table.sum(axis=0).all() else 0.0
+    return float(scipy.stats.contingency.association(table)) if table.sum(axis=0).all() else 0.0
 
 
 def wilcoxon(one: Sequence[float], other: Sequence[float]) -> float:
     """The p-value of the signed-rank test on values paired by seed."""
-    return 1.0 if list(one) == list(other) else float(stats.wilcoxon(one, other).pvalue)
+    return 1.0 if list(one) == list(other) else float(scipy.stats.wilcoxon(one, other).pvalue)
 
 
 def mcnemar(one: Sequence[bool], other: Sequence[bool]) -> float:
     """The p-value of McNemar's exact test on successes paired by seed."""
     differing = [bool(a) for a, b in zip(one, other, strict=True) if a != b]
-    return float(stats.binomtest(sum(differing), len(differing)).pvalue) if differing else 1.0
+    return float(scipy.stats.binomtest(sum(differing), len(differing)).pvalue) if differing else 1.0
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

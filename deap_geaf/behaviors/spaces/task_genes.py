@@ -16,7 +16,7 @@ from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
 from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.expressions.screening import as_activation, parse_examples
-from deap_geaf.fitness import Fitness, copy_attributes
+from deap_geaf.fitness import Fitness, clone, copy_attributes
 
 _CODONS, _MAX_CODON, _ATTEMPTS = 12, 255, 200
 
@@ -49,8 +49,8 @@ class Individual:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        twin.genes = self.genes[:]
-        copy_attributes(self, twin, memo, "genes")
+        twin.body, twin.genes = clone(self.body, memo), self.genes[:]
+        copy_attributes(self, twin, memo)
         return twin
 
     # DEAP's operators for sequences reach a body that is one.

@@ -57,7 +57,7 @@ class Vector:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
         twin.values, twin.step = self.values.copy(), self.step
-        copy_attributes(self, twin, memo, "values", "step")
+        copy_attributes(self, twin, memo)
         return twin
 
 
