@@ -202,7 +202,7 @@ def predict(
 @app.command()
 def export(
     model: Annotated[Path, Argument(help="An activations model's file, or its run's folder.")],
-    format: Annotated[Literal["keras", "savedmodel", "tflite", "numpy"], Option()],
+    format: Annotated[Literal["keras", "savedmodel", "tflite", "numpy", "c", "onnx"], Option()],
     out: Annotated[Path | None, Option(help="A new path. By default beside the model.")] = None,
 ) -> None:
     """Write a model in a form that runs without this package."""

@@ -60,6 +60,11 @@ class Encoding:
         return len(self.types)
 
     @property
+    def column_names(self) -> list[str]:
+        """Their names, or numbered ones where they had none."""
+        return self.names or [f"column_{i + 1}" for i in range(self.n_columns)]
+
+    @property
     def n_inputs(self) -> int:
         """The inputs that it makes."""
         levels = sum(map(len, self.categories))

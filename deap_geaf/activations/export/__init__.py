@@ -2,27 +2,49 @@
 
 import json
 import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from joblib.externals import loky
 
+from deap_geaf.activations.export.c_header import to_c_header
 from deap_geaf.activations.export.graph import to_keras_model
+from deap_geaf.activations.export.onnx_graph import to_onnx_model
+from deap_geaf.activations.export.rows import read_rows
 from deap_geaf.activations.export.source import to_inputs_source, to_numpy_source
 from deap_geaf.activations.model import Model
 from deap_geaf.data.columns.dates import Date
 from deap_geaf.errors import InputError, check_choice, import_extra
 from deap_geaf.storage import StrPath
 
-__all__ = ["FORMATS", "export", "to_inputs_source", "to_keras_model", "to_numpy_source"]
+__all__ = [
+    "FORMATS",
+    "export",
+    "to_c_header",
+    "to_inputs_source",
+    "to_keras_model",
+    "to_numpy_source",
+    "to_onnx_model",
+]
 
 #: Each format with its usual suffix.
-FORMATS = {"keras": ".keras", "savedmodel": "", "tflite": ".tflite", "numpy": ".py"}
+FORMATS = {
+    "keras": ".keras",
+    "savedmodel": "",
+    "tflite": ".tflite",
+    "numpy": ".py",
+    "c": ".h",
+    "onnx": ".onnx",
+}
+
+Writer = Callable[[Model, Path], None]
 
 
 def export(model: Model, format: str, path: StrPath) -> None:
     """Write the model in one of ``FORMATS``. Nothing that exists is overwritten.
 
-    The three TensorFlow formats take numbers only. Beside ``model.keras``, for one, come
+    ONNX and the three TensorFlow formats take numbers only. Beside ``model.keras``, for one, come
     ``model_keras_inputs.py``, whose ``inputs(X)`` makes those numbers from raw rows, and
     ``model.keras.json``, which lists the columns, the categories and the classes.
     """
@@ -32,53 +54,81 @@ def export(model: Model, format: str, path: StrPath) -> None:
     path = Path(path)
     if format == "keras" and path.suffix != ".keras":
         raise InputError(f"Keras needs a name that ends in .keras, not {path.name}")
-    names = [path.name] if format == "numpy" else [path.name, *_companions(model, path)]
-    if taken := [name for name in names if path.with_name(name).exists()]:
-        raise InputError(f"{path.with_name(taken[0])} exists; remove it, or choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
-        _write(model, format, Path(folder) / path.name)
-        for name in names:
-            (Path(folder) / name).rename(path.with_name(name))
+        _refuse_existing([path])
+        _WRITERS[format](model, Path(folder) / path.name)
+        places = {written: path.with_name(written.name) for written in Path(folder).iterdir()}
+        _refuse_existing(places.values())
+        for written, place in places.items():
+            written.rename(place)
 
 
-def _write(model: Model, format: str, path: Path) -> None:
-    if format == "numpy":
-        path.write_text(to_numpy_source(model), encoding="utf-8")
-        return
-    if format != "keras" and import_extra("keras", "tensorflow").backend.backend() != "tensorflow":
-        # Only Keras on TensorFlow gives plain operations, and a process has one back end.
-        with loky.ProcessPoolExecutor(1, env={"KERAS_BACKEND": "tensorflow"}) as worker:
-            worker.submit(_write, model, format, path).result()
-        return
-    graph = to_keras_model(model)
-    if format == "keras":
-        graph.save(path)
-    elif format == "savedmodel":
-        graph.export(str(path), verbose=False)
-    else:
-        saved = str(path.with_name(f"{path.name}.saved"))
-        graph.export(saved, verbose=False)
+def _refuse_existing(paths: Iterable[Path]) -> None:
+    if taken := next(filter(Path.exists, paths), None):
+        raise InputError(f"{taken} exists; remove it, or choose another name")
+
+
+def _numpy(model: Model, path: Path) -> None:
+    path.write_text(to_numpy_source(model), encoding="utf-8")
+
+
+def _c(model: Model, path: Path) -> None:
+    path.write_text(to_c_header(model, path.stem), encoding="utf-8")
+
+
+def _onnx(model: Model, path: Path) -> None:
+    path.write_bytes(to_onnx_model(model).SerializeToString())
+    _write_companions(model, path, to_inputs_source(model, read_rows), remainders=[])
+
+
+def _keras(model: Model, path: Path) -> None:
+    to_keras_model(model).save(path)
+    _write_companions(model, path, to_inputs_source(model), model.preprocessor.precise)
+
+
+def _savedmodel(model: Model, path: Path) -> None:
+    to_keras_model(model).export(str(path), verbose=False)
+    _write_companions(model, path, to_inputs_source(model), model.preprocessor.precise)
+
+
+def _tflite(model: Model, path: Path) -> None:
+    with tempfile.TemporaryDirectory() as saved:
+        to_keras_model(model).export(saved, verbose=False)
         converter = import_extra("tensorflow", "tensorflow").lite.TFLiteConverter
         path.write_bytes(converter.from_saved_model(saved).convert())
-    for name, text in _companions(model, path).items():
-        path.with_name(name).write_text(text, encoding="utf-8")
+    _write_companions(model, path, to_inputs_source(model), model.preprocessor.precise)
 
 
-def _companions(model: Model, path: Path) -> dict[str, str]:
-    """The files that go with a TensorFlow format, by name."""
-    own = model.preprocessor
-    columns = own.names or [f"column_{i + 1}" for i in range(own.n_columns)]
+def _on_tensorflow(write: Writer, model: Model, path: Path) -> None:
+    """Only Keras on TensorFlow gives plain operations, and a process has one back end."""
+    if import_extra("keras", "tensorflow").backend.backend() == "tensorflow":
+        write(model, path)
+    else:
+        with loky.ProcessPoolExecutor(1, env={"KERAS_BACKEND": "tensorflow"}) as worker:
+            worker.submit(write, model, path).result()
+
+
+_WRITERS: Mapping[str, Writer] = {
+    "keras": _keras,
+    "savedmodel": partial(_on_tensorflow, _savedmodel),
+    "tflite": partial(_on_tensorflow, _tflite),
+    "numpy": _numpy,
+    "c": _c,
+    "onnx": _onnx,
+}
+
+
+def _write_companions(model: Model, path: Path, inputs: str, remainders: list[int]) -> None:
+    own, columns = model.preprocessor, model.preprocessor.column_names
     legend = {
         "columns": columns,
         "categories": {
             columns[i]: known for i, known in zip(own.text, own.categories, strict=True)
         },
         "dates": [columns[i] for i, kind in enumerate(own.types) if isinstance(kind, Date)],
-        "remainders": [columns[own.numeric[i]] for i in own.precise],
+        "remainders": [columns[own.numeric[i]] for i in remainders],
         "classes": model.target.classes,
     }
-    return {
-        f"{path.name}.json": json.dumps(legend, indent=1),
-        f"{path.name.replace('.', '_')}_inputs.py": to_inputs_source(model),
-    }
+    path.with_name(f"{path.name}.json").write_text(json.dumps(legend, indent=1), encoding="utf-8")
+    path.with_name(f"{path.name.replace('.', '_')}_inputs.py").write_text(inputs, encoding="utf-8")

@@ -5,6 +5,7 @@ import base64
 import inspect
 import io
 import json
+from collections.abc import Callable
 from types import ModuleType
 
 import numpy as np
@@ -20,7 +21,7 @@ from deap_geaf.expressions.opcodes import postfix
 # Each uses only those before it.
 _READING = (cells, numbers, dates, categories, types, encoding, rows)
 
-_INPUTS_HEAD = '''"""inputs(X) gives what a Keras, SavedModel or TFLite export takes.
+_INPUTS_HEAD = '''"""inputs(X) gives what a Keras, SavedModel, TFLite or ONNX export takes.
 
 X is a DataFrame, or rows with the training columns in order.
 """
@@ -30,7 +31,7 @@ import json
 
 
 def inputs(X):
-    return graph_inputs(Encoding.from_json(json.loads({encoding!r})), X)
+    return {reader}(Encoding.from_json(json.loads({encoding!r})), X)
 """
 _HEAD = '''"""A model evolved with deap_geaf. It has predict(X) and predict_proba(X).
 
@@ -61,9 +62,14 @@ def to_numpy_source(model: Model) -> str:
     return "\n\n".join([_HEAD.format(activations="\n".join(model.activations)), *parts, tail])
 
 
-def to_inputs_source(model: Model) -> str:
-    """The text of a file whose ``inputs(X)`` turns raw rows into what ``to_keras_model`` takes."""
-    tail = _INPUTS_TAIL.format(encoding=json.dumps(model.preprocessor.to_json()))
+def to_inputs_source(model: Model, reader: Callable[..., np.ndarray] = rows.graph_inputs) -> str:
+    """The text of a file whose ``inputs(X)`` turns raw rows into what ``to_keras_model`` takes.
+
+    With ``read_rows`` as the reader, it gives what ``to_onnx_model`` takes.
+    """
+    tail = _INPUTS_TAIL.format(
+        reader=reader.__name__, encoding=json.dumps(model.preprocessor.to_json())
+    )
     return "\n\n".join([_INPUTS_HEAD, *map(_body, _READING), tail])
 
 
