@@ -106,6 +106,11 @@ def finite_or_worst(values: Iterable[float] | float, weights: Sequence[float]) -
     return Scored(worst(weights), scored.counts, scored.details)
 
 
+def details_of(individual: Any) -> Details:
+    """Those of its last evaluation; none where its fitness is a plain DEAP one."""
+    return getattr(individual.fitness, "details", _NOTHING)
+
+
 def has_failed(individual: Any) -> bool:
     """Whether an evaluated individual could not be mapped, trained or scored."""
     return not all(map(math.isfinite, individual.fitness.wvalues))

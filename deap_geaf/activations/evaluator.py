@@ -112,10 +112,8 @@ class Evaluator(_Cached):
         if (objectives is not None and settings.against) or (scoring is not None and validation):
             raise InputError("give objectives or against, and scoring or a validation; not both")
         self.data, self.settings, self.seed, self.trainer = data, settings, seed, trainer
-        self._scoring, self._has_own_parts = (
-            scoring,
-            (trainer, validation, space) != (train, None, Genome),
-        )
+        self._scoring = scoring
+        self._has_own_parts = (trainer, validation, space) != (train, None, Genome)
         validation = validation or partial(_VALIDATIONS[settings.protocol], scoring=scoring)
         self.protocol = validation(data, trainer, seed)
         self.genome: Any = space(settings, data.shape, self.protocol.replicates.train_rows.size)

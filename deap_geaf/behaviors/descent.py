@@ -18,7 +18,7 @@ from deap_geaf.behaviors.network.interpreter import Schedule
 from deap_geaf.behaviors.spaces.direct import flatten
 from deap_geaf.behaviors.spaces.task_genes import body_of
 from deap_geaf.behaviors.tasks.patterns import Patterns, assess
-from deap_geaf.fitness import Scored
+from deap_geaf.fitness import Scored, details_of
 
 _BATCH_ROWS = 2048
 
@@ -43,7 +43,7 @@ class Descent:
 
     def trained(self, individual: Any) -> Any:
         """A copy with the weights that its evaluation scored, trained again if they are lost."""
-        details = getattr(individual.fitness, "details", {}) if individual.fitness.valid else {}
+        details = details_of(individual) if individual.fitness.valid else {}
         learned = details["learned"] if "learned" in details else next(self.rounds(individual))
         return with_weights(individual, learned)
 

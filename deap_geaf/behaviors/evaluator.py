@@ -26,7 +26,7 @@ from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, 
 from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.behaviors.toolbox import make_toolbox
 from deap_geaf.errors import InputError
-from deap_geaf.fitness import Details, Scored, clone
+from deap_geaf.fitness import Details, Scored, details_of
 from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
 MakeSpace = Callable[[Settings, int, int, int], Space]
@@ -130,7 +130,7 @@ class Evaluator:
 
     def details(self, individual: Any) -> Details:
         """Those of its evaluation, which is repeated if its fitness has not kept them."""
-        kept = getattr(individual.fitness, "details", {})
+        kept = details_of(individual)
         return kept if individual.fitness.valid and "scores" in kept else self(individual).details
 
     def is_solved(self, individual: Any) -> bool:
@@ -141,7 +141,7 @@ class Evaluator:
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
         """The best individual's scores, and the population's sizes."""
         (best,) = selTruncation(population, 1)
-        own, kept = self.details(best), (getattr(one.fitness, "details", {}) for one in population)
+        own, kept = self.details(best), map(details_of, population)
         everyone = [details for details in kept if "hidden" in details] or [own]
         hidden = [details["hidden"] for details in everyone]
         return {
@@ -162,7 +162,8 @@ class Evaluator:
         toolbox.register("evaluate", self)
         toolbox.register("map", batched_map)
         toolbox.register("describe", self.describe)
-        toolbox.register("clone", self.trainer.clone if self.trainer else clone)
+        if self.trainer:
+            toolbox.register("clone", self.trainer.clone)
 
     def toolbox(self) -> base.Toolbox:
         return make_toolbox(self)

@@ -10,6 +10,7 @@ from deap_geaf.algorithms import Progress, eaMuLambda, eaSpeciated, selTruncatio
 from deap_geaf.algorithms.individuals import new_population
 from deap_geaf.algorithms.loop import Outcome
 from deap_geaf.behaviors.spaces.task_operators import compose
+from deap_geaf.fitness import clone
 
 if TYPE_CHECKING:
     from deap_geaf.behaviors.evaluator import Evaluator
@@ -32,6 +33,7 @@ def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
     evaluator.encoding.register(toolbox, weights)
     if genome.evolving:
         toolbox = compose(toolbox, genome, weights, by_task=settings.task_crossover)
+    toolbox.register("clone", clone)
     evaluator.register(toolbox)
     select = partial(tools.selNSGA2, nd="log") if evaluator.has_front else selTruncation
     toolbox.register("select", select)

@@ -247,3 +247,10 @@ def test_a_ready_toolbox_s_checkpoint_keeps_attributes(settings, tasks):
     ages(2, checkpoint=Checkpoint("c.npz"))
     assert ages(4, checkpoint=Checkpoint("c.npz")) == ages(4)
     assert max(ages(4)) > 2
+
+
+def test_registering_an_evaluator_leaves_the_user_s_clone():
+    toolbox = base.Toolbox()
+    toolbox.register("clone", list)
+    Evaluator(boolean_tasks("xor"), DIRECT).register(toolbox)
+    assert toolbox.clone.func is list

@@ -16,6 +16,7 @@ from deap_geaf.activations.validation.protocol import stream
 from deap_geaf.algorithms.batching import map_in_threads
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import parse
+from deap_geaf.fitness import details_of
 from deap_geaf.searching import Delivered
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Fittest:
             model, steps = _fit(network, self.evaluator)
             if model:
                 return model, steps
-        causes = (getattr(one.fitness, "details", {}).get("failure") for one in population)
+        causes = (details_of(one).get("failure") for one in population)
         raise InputError(f"every network failed: {next(filter(None, causes), _USUAL_FAILURE)}")
 
 

@@ -1,6 +1,5 @@
 """The default validation: folds × seeds."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,7 +10,7 @@ from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.problem import Replicates
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers import Trainer
-from deap_geaf.activations.validation.metrics import Scoring, make_metric
+from deap_geaf.activations.validation.metrics import Scoring, make_metric, of_one_length
 from deap_geaf.activations.validation.protocol import RUNG_EFFORT, Assessment, stream
 from deap_geaf.data.splits import Fold
 from deap_geaf.errors import InputError
@@ -81,7 +80,7 @@ class CrossValidation:
         folds, count = self._given_folds(given) if given else self._drawn_folds(rng)
         training, held = zip(*(folds[i % len(folds)] for i in range(count)), strict=True)
         seeds = rng.integers(2**63, size=count)
-        self.replicates = Replicates(seeds, _of_one_length(training), _of_one_length(held))
+        self.replicates = Replicates(seeds, of_one_length(training), of_one_length(held))
         self._held = held[: len(folds)]
         self._metric = make_metric(self.scoring, self.data, self._held)
 
@@ -101,8 +100,3 @@ class CrossValidation:
 def _replicates_for(rows: int) -> int:
     """16, 8, 4, 2 or 1: fewer on a larger table, whose score is less noisy."""
     return min(2 ** max(round(np.log2(_ROWS_PER_EVALUATION / rows)), 0), _MAX_REPLICATES)
-
-
-def _of_one_length(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """Replicates train in step, so a shorter list of rows starts over."""
-    return np.array([np.resize(rows, max(map(len, parts))) for rows in parts])

@@ -38,7 +38,7 @@ class Skill:
         else:
             self._power, guess = 2, np.average(data.truth, axis=0, weights=weights[:, 0])
         spread = np.mean(weights * abs(data.truth - guess) ** self._power) * data.truth.shape[1]
-        rows = np.array([np.resize(own, max(sizes)) for own in held])
+        rows = of_one_length(held)
         counted = np.arange(max(sizes)) < np.array(sizes)[:, None]  # each row once
         self._truth = data.truth[rows]
         self._weights = counted * weights[rows, 0] / (sum(sizes) * (float(spread) or 1.0))
@@ -49,6 +49,11 @@ class Skill:
         said = self._data.decoded(network, trained.outputs)[ensembles].mean(axis=1)
         errors = (abs(said - self._truth) ** self._power).sum(axis=-1).mean(axis=0) * self._weights
         return 1 - float(errors.sum()), -errors.ravel()
+
+
+def of_one_length(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Replicates train in step, so a shorter list of rows starts over."""
+    return np.array([np.resize(rows, max(map(len, parts))) for rows in parts])
 
 
 def make_metric(scoring: Scoring | None, data: Dataset, held: Sequence[np.ndarray]) -> Metric:

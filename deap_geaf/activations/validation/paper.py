@@ -44,4 +44,4 @@ class PaperSplit:
         return []
 
     def fresh(self) -> CrossValidation:
-        return CrossValidation(self._data, self._trainer, self._seed).fresh()
+        return CrossValidation(self._data, self._trainer, self._seed, purpose="finalists")
