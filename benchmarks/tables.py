@@ -1,12 +1,11 @@
-"""The estimators beside scikit-learn's defaults, on real tables and on generated ones.
+"""The estimators beside CatBoost and RealMLP, on real tables and on generated ones.
 
-    python benchmarks/tables.py --data-dir DIR
+    python benchmarks/tables.py --data-dir DIR [--ours GEAF ReLU random] [--generated]
 
-Scores are macro F1, or R² for regression, on three outer splits of 75/25.
+Losses are the log-loss or the RMSE, on three outer splits of 75/25. Every fit has one thread.
 """
 
 import argparse
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -14,38 +13,36 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import print_table, remembered
-from sklearn import ensemble, linear_model, metrics, neural_network, svm
-from sklearn.compose import (
-    TransformedTargetRegressor,
-    make_column_selector,
-    make_column_transformer,
-)
-from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from table_peers import PEERS, SPLITS, Outer, tables_in
+from threadpoolctl import threadpool_limits
 
 from deap_geaf import GEAFClassifier, GEAFRegressor
 from deap_geaf.activations import Settings
-from deap_geaf.data import load_table, named
+from deap_geaf.data import named
 
-REAL = [
-    *("sonar.csv", "heart.data", "pima.csv", "ionosphere.csv", "phoneme.csv", "german.csv"),
-    *("glass.csv", "wbcd", "abalone.csv", "winequality-red.csv", "diabetes"),
-]
-REGRESSIONS = {"abalone.csv", "winequality-red.csv", "diabetes", "ripples"}
-PEERS = {
-    "linear": (linear_model.LogisticRegression, linear_model.LinearRegression),
-    "MLP": (neural_network.MLPClassifier, neural_network.MLPRegressor),
-    "SVM": (svm.SVC, svm.SVR),
-    "forest": (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
-    "boosting": (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
-}
 OURS = {
     "GEAF": {},
     "ReLU": {"activations": "relu"},
     "random": {"settings": Settings(algorithm="random")},
+    "portfolio": {"generations": 0},
+    "no team": {"settings": Settings(algorithm="race")},
+    "no blend": {"settings": Settings(ensemble=1)},
+    "1,000 parameters": {"max_parameters": 1000},
 }
+GENERATED = ["spirals", "checkerboard", "four turns", "shells", "ripples"]
+
+
+def ours(name, regression, seed, **options):
+    kind = GEAFRegressor if regression else GEAFClassifier
+    return kind(random_state=seed, n_jobs=1, **OURS[name] | options)
+
+
+def on_real(path, name, split):
+    outer = Outer(path, split)
+    return outer.measure(
+        PEERS[name](outer) if name in PEERS else ours(name, outer.regression, split)
+    )
 
 
 def generated(name):
@@ -63,79 +60,44 @@ def generated(name):
     return X, np.sin(6 * u) * np.cos(5 * v) + np.sin(7 * w) + rng.normal(0, 0.05, len(u))
 
 
-def real(name):
-    table = load_table(arguments.data_dir / name if "." in name else name)
-    return table.X, table.y > 0 if name == "heart.data" else table.y
+def on_generated(table, name, split):
+    """The share of wrong labels, or 1 - R², with 300 parameters."""
+    X, X_test, y, y_test = train_test_split(*generated(table), random_state=split)
+    model = ours(name, table == "ripples", split, max_parameters=300)
+    return {"loss": 1 - model.fit(X, y).score(X_test, y_test)}
 
 
-def peer(name, regression, seed):
-    model = PEERS[name][regression]()
-    model.set_params(**{"random_state": seed} if "random_state" in model.get_params() else {})
-    columns = make_column_transformer(
-        (
-            make_pipeline(SimpleImputer(), StandardScaler()),
-            make_column_selector(dtype_include="number"),
-        ),
-        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-    )
-    if regression:
-        model = TransformedTargetRegressor(model, transformer=StandardScaler())
-    return make_pipeline(columns, model)
-
-
-def measure(table, name, split, **options):
-    X, y = real(table) if table in REAL else generated(table)
-    regression = table in REGRESSIONS
-    X, X_test, y, y_test = train_test_split(
-        X, y, random_state=split, stratify=None if regression else y
-    )
-    if name in PEERS:
-        model = peer(name, regression, split)
-    else:
-        kind = GEAFRegressor if regression else GEAFClassifier
-        model = kind(random_state=split, time_limit=15, **OURS[name] | options)
-    started = time.perf_counter()
-    said = model.fit(X, y).predict(X_test)
-    score = metrics.r2_score if regression else partial(metrics.f1_score, average="macro")
-    result = {"score": score(y_test, said), "seconds": time.perf_counter() - started}
-    if name in OURS:
-        result |= {"fitness": model.best_fitness_, "network": repr(model.model_.network)}
-        result |= {"generations": len(model.logbook_) - 1}
-    return result | {"error": 1 - result["score"] if regression else np.mean(said != y_test)}
-
-
-def results(tables, names, **options):
-    rows = []
-    for split in range(arguments.splits):
-        for table in tables:
-            for name in names:
-                key = {"table": table, "name": name, "split": split}
-                task = partial(measure, **key, **options)
-                rows.append(key | remembered(arguments.results, [*key.values()], task))
+def results(measure, tables, names):
+    """``tables`` are what ``measure`` takes, by their names."""
+    rows = [
+        {"table": table, "name": name, "split": split}
+        | remembered(arguments.results, [table, name, split], partial(measure, given, name, split))
+        for split in range(SPLITS)
+        for table, given in tables.items()
+        for name in names
+    ]
     return pd.DataFrame(rows).pivot(index=["table", "split"], columns="name")
 
 
 def report_real():
-    measured = results(REAL, [*arguments.ours, *PEERS])
-    scores = measured["score"][[*arguments.ours, *PEERS]]
-    means = scores.groupby("table").mean().loc[REAL]
-    rows = [(table, *(f"{score:.3f}" for score in row)) for table, row in means.iterrows()]
-    ranks = means[["GEAF", *PEERS]].rank(axis=1, ascending=False).mean()
-    rows.append(("Mean", *(f"{score:.3f}" for score in means.mean())))
-    rows.append(("Mean rank", *(f"{ranks[name]:.2f}" if name in ranks else "" for name in means)))
-    print_table(("Table", *means.columns), rows)
-    for name in set(arguments.ours) - {"GEAF"}:
-        gains = scores["GEAF"] - scores[name]
-        by_table = gains.groupby("table").agg(["mean", "sem"])
-        worse = by_table.index[by_table["mean"] < -2 * by_table["sem"]].tolist()
-        print(f"GEAF - {name}: {gains.mean():+.4f} ± {2 * gains.sem():.4f}; below noise on {worse}")
-    print(f"Slowest fit: {measured['seconds']['GEAF'].max():.1f} s\n")
+    names = [*arguments.ours, *PEERS]
+    measured = results(on_real, {path.stem: path for path in tables_in(arguments.data_dir)}, names)
+    logs = np.log(measured["loss"][names])
+    ratios = logs.drop(columns="CatBoost").sub(logs["CatBoost"], axis=0).groupby("table").mean()
+    ratios.loc["Geometric mean"] = ratios.mean()
+    rows = [(table, *(f"{r:.3f}" for r in row)) for table, row in np.exp(ratios).iterrows()]
+    seconds = measured["seconds"].mean()
+    rows.append(("CPU seconds a fit", *(f"{seconds[name]:.1f}" for name in ratios)))
+    print_table(("Loss over CatBoost's", *ratios.columns), rows)
+    print(f"CatBoost takes {seconds['CatBoost']:.1f} CPU seconds a fit.")
+    for name in names[1:]:
+        gaps = (logs[names[0]] - logs[name]).groupby("table").mean()
+        print(f"{names[0]} over {name}: {np.exp(gaps.mean()):.3f} ± {2 * gaps.sem():.3f}")
 
 
 def report_generated():
-    tables = ["spirals", "checkerboard", "four turns", "shells", "ripples"]
-    errors = results(tables, arguments.ours, max_parameters=300)["error"][arguments.ours]
-    means = errors.groupby("table").mean().loc[tables]
+    errors = results(on_generated, {name: name for name in GENERATED}, arguments.ours)["loss"]
+    means = errors[arguments.ours].groupby("table").mean().loc[GENERATED]
     means.loc["Mean"] = means.mean()
     rows = [(table, *(f"{error:.4f}" for error in row)) for table, row in means.iterrows()]
     print_table(("Error with 300 parameters", *means.columns), rows)
@@ -145,9 +107,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-dir", type=Path, required=True)
     parser.add_argument("--results", default="runs/tables.jsonl", help="Delete it to start over.")
-    parser.add_argument("--splits", type=int, default=3)
-    parser.add_argument("--ours", nargs="+", default=list(OURS), choices=OURS)
+    parser.add_argument("--ours", nargs="+", default=["GEAF"], choices=OURS)
+    parser.add_argument("--generated", action="store_true", help="Also run generated problems.")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # scikit-learn's defaults do not always converge
-    report_real()
-    report_generated()
+    with threadpool_limits(1):
+        report_real()
+        if arguments.generated:
+            report_generated()

@@ -6,7 +6,7 @@ from deap_geaf.activations.evaluator import Evaluator
 from deap_geaf.activations.keras_evaluator import KerasEvaluator
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.settings import PRESETS, Settings
-from deap_geaf.activations.space import Genome, Network, Space
+from deap_geaf.activations.space import Genome, InputNeurons, Network, Space
 from deap_geaf.activations.toolbox import make_toolbox
 from deap_geaf.activations.trainers import OneByOne, Trained, Trainer
 from deap_geaf.activations.validation import Assessment, Validation
@@ -18,6 +18,7 @@ __all__ = [
     "Dataset",
     "Evaluator",
     "Genome",
+    "InputNeurons",
     "KerasEvaluator",
     "Model",
     "Network",

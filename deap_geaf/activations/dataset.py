@@ -7,12 +7,12 @@ from typing import Any, Literal, Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deap_geaf.activations.member import Member
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.activations.problem import Loss, Problem
+from deap_geaf.activations.problem import Loss, Problem, Shape
 from deap_geaf.activations.settings import Settings
 from deap_geaf.activations.space import Network
-from deap_geaf.activations.trainers.native.trainer import Member
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts
 from deap_geaf.data import Split, choose_split
@@ -38,7 +38,7 @@ class Data(Protocol):
         """How to part the rows."""
 
     @property
-    def shape(self) -> tuple[int, int]:
+    def shape(self) -> Shape:
         """The inputs and outputs of a network for these rows."""
 
     def __len__(self) -> int: ...
@@ -121,9 +121,9 @@ class Dataset:
         return len(self.truth)
 
     @property
-    def shape(self) -> tuple[int, int]:
+    def shape(self) -> Shape:
         """The inputs and outputs of a network for these rows."""
-        return self.problem.inputs.shape[1], self.problem.targets.shape[1]
+        return self.problem.shape
 
     def under(self, settings: Settings | None) -> tuple[Self, Settings]:
         settings = settings or self._settings or Settings()
@@ -153,6 +153,12 @@ class Dataset:
     def model(self, network: Network, members: Sequence[Member]) -> Model:
         return Model(network, list(members), self.preprocessor, self.target)
 
+    def answered(self, read: np.ndarray, members: Sequence[Member], weights: np.ndarray) -> Problem:
+        """Rows as the preprocessor reads them, with the members' mean outputs for their targets."""
+        inputs, values = self.preprocessor.for_networks(read)
+        said = self.model(members[0].network, members).mean_outputs(inputs, values)
+        return Problem(inputs, self._targets(said), self._loss, weights, values)
+
     def identify(self) -> Facts:
         problem = self.problem
         return {
@@ -163,10 +169,15 @@ class Dataset:
 
     def _prepare(self, scaled: bool) -> None:
         self._scaled = scaled
-        self.preprocessor = Preprocessor.fit(self.X, scale=scaled, types=self._types)
-        targets = self.truth[:, 1:] if self._loss == Loss.LOGISTIC else self.truth
-        inputs = self.preprocessor.transform(self.X)
-        self.problem = Problem(inputs, targets, self._loss, self._weights)
+        own = Preprocessor.fit(self.X, scale=scaled, types=self._types)
+        read = own.read(self.X)
+        self.preprocessor = own.with_knots(read)
+        inputs, values = self.preprocessor.for_networks(read)
+        self.problem = Problem(inputs, self._targets(self.truth), self._loss, self._weights, values)
+
+    def _targets(self, outputs: np.ndarray) -> np.ndarray:
+        """Of two classes, a network learns only the second."""
+        return outputs[:, 1:] if self._loss == Loss.LOGISTIC else outputs
 
 
 def take_rows(X: ArrayLike, rows: np.ndarray) -> Any:

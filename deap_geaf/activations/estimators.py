@@ -119,18 +119,19 @@ class _Estimator(BaseEstimator):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class GEAFClassifier(ClassifierMixin, _Estimator):
-    """A small network, or an ensemble of its replicates, with evolved activations and settings.
+    """A small network, or a blend of several, with evolved input neurons and activations.
 
     It takes arrays and DataFrames, with missing values, text and dates.
 
     Args:
-        activations: Fix the activations, such as ``"relu"``; all else is still searched.
+        activations: Fix the activations, such as ``"relu"``, on plain inputs; the shape and the
+            training are still searched.
         settings: ``"default"``, ``"paper"`` or a ``Settings``. The others override it.
         hidden_layers: Use the paper's network, with this many hidden layers.
         max_parameters: A bound on the fitted model, ensemble included.
         against: ``"parameters"`` or ``"operations"``: also find the front of score against that.
         population: Offspring in a generation.
-        generations: The last generation.
+        generations: The last generation. By default the search ends by itself.
         scoring: A scikit-learn scorer or its name, by which networks are selected.
         cv: Their folds: a count, a scikit-learn splitter, or pairs of rows.
         objectives: What to maximise and minimise; see ``activations.Evaluator``.
@@ -142,7 +143,7 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
 
     Attributes:
         model_: The fitted ``Model``, which can be saved and exported.
-        activations_: Each layer's function, as text.
+        activations_: Each layer's function in the first network, as text.
         n_parameters_: The model's size.
         front_: With ``against``, ``(score, size, model)`` from the smallest to the best; with
             several ``objectives``, each one's value and the model.

@@ -8,9 +8,11 @@ from typing import Any
 from deap import base
 
 from deap_geaf.activations.dataset import Data
-from deap_geaf.activations.delivery import Finalists, Fittest
+from deap_geaf.activations.delivery import Blended, Distilled, Finalists, Fittest
+from deap_geaf.activations.problem import Shape
 from deap_geaf.activations.settings import Settings
 from deap_geaf.activations.space import Genome, Network, Space
+from deap_geaf.activations.space.genome import MAX_PARAMETERS
 from deap_geaf.activations.toolbox import make_toolbox
 from deap_geaf.activations.trainers import Trainer
 from deap_geaf.activations.trainers.native.trainer import train
@@ -18,7 +20,7 @@ from deap_geaf.activations.validation import Assessment, Validation
 from deap_geaf.activations.validation.cross_validation import CrossValidation
 from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.activations.validation.paper import PaperSplit
-from deap_geaf.algorithms import CachedEvaluator, Progress, Scored
+from deap_geaf.algorithms import CachedEvaluator, Progress, Scored, Stop
 from deap_geaf.algorithms.batching import registered
 from deap_geaf.algorithms.content import digest, spell
 from deap_geaf.algorithms.identity import Facts, facts_of_settings
@@ -29,6 +31,9 @@ _VALIDATIONS: Mapping[str, Callable[..., Validation]] = {
     "folds": CrossValidation,
     "paper": PaperSplit,
 }
+# A search that ends by itself does so after this many times ``max_work``, or after this many
+# generations without a gain.
+_SEARCH_WORK, _STAGNATION = 12, 3
 _spell = lru_cache(maxsize=4096)(spell)  # a network never changes
 
 
@@ -52,6 +57,8 @@ class Scorer:
         details: dict[str, Any] = {"score": assessment.score, **self.data.sizes(network)}
         if assessment.failure:
             details["failure"] = assessment.failure
+        if assessment.sketch:
+            details["sketch"] = assessment.sketch
         return self.objectives(network, details, counts)
 
     def members(self, network: Network) -> int:
@@ -63,7 +70,7 @@ class Scorer:
         return self.settings.ensemble
 
     def work(self, network: Network) -> int:
-        return network.work(*self.data.shape, self.validation.replicates.train_rows.size)
+        return network.work(self.data.shape, self.validation.replicates.train_rows.size)
 
 
 class _Cached(CachedEvaluator):
@@ -106,7 +113,7 @@ class Evaluator(_Cached):
         objectives: Mapping[Measure, float] | None = None,
         trainer: Trainer = train,
         validation: Callable[[Any, Trainer, int], Validation] | None = None,
-        space: Callable[[Settings, tuple[int, int], int], Space] = Genome,
+        space: Callable[[Settings, Shape, int], Space] = Genome,
     ) -> None:
         data, settings = data.under(settings)
         if (objectives is not None and settings.against) or (scoring is not None and validation):
@@ -114,6 +121,7 @@ class Evaluator(_Cached):
         self.data, self.settings, self.seed, self.trainer = data, settings, seed, trainer
         self._scoring = scoring
         self._has_own_parts = (trainer, validation, space) != (train, None, Genome)
+        on_our_folds = validation is None and settings.protocol == "folds"
         validation = validation or partial(_VALIDATIONS[settings.protocol], scoring=scoring)
         self.protocol = validation(data, trainer, seed)
         self.genome: Any = space(settings, data.shape, self.protocol.replicates.train_rows.size)
@@ -122,6 +130,11 @@ class Evaluator(_Cached):
             if settings.against:
                 objectives[settings.against] = -1
         self.objectives = Objectives(objectives, ["score", *data.sizes(Network((), ()))])
+        by_score = self.objectives.measures == ("score",) and self.objectives.weights[0] > 0
+        #: Whether the model is a blend of different finalists.
+        self.blends = (
+            on_our_folds and by_score and min(settings.finalists, settings.ensemble - 1) > 0
+        )
         scorer = Scorer(data, settings, self.protocol, self.objectives)
         weights = self.objectives.weights
         super().__init__(self.genome.decode, scorer, weights, jobs=jobs)
@@ -139,15 +152,33 @@ class Evaluator(_Cached):
         return make_toolbox(self)
 
     def delivery(self, toolbox: base.Toolbox) -> Delivery[Any]:
-        winner = Finalists(self) if self.evaluates_for(toolbox) else Fittest(self)
+        winner = self.winner() if self.evaluates_for(toolbox) else Fittest(self)
         return Front(winner, Fittest(self)) if len(self.weights) > 1 else winner
+
+    def winner(self) -> Fittest:
+        """The delivery of the main model."""
+        if not self.blends:
+            return Finalists(self)
+        return Distilled(self) if self.settings.max_parameters else Blended(self)
+
+    def unbounded(self) -> "Evaluator":
+        """One with the same rows, folds and parts, and without ``max_parameters``."""
+        settings = self.settings.changed(max_parameters=MAX_PARAMETERS)
+        parts: dict[str, Any] = {"scoring": self._scoring, "trainer": self.trainer}
+        return Evaluator(self.data, settings, self.seed, self.jobs, **parts)
 
     def evaluates_for(self, toolbox: base.Toolbox) -> bool:
         """If not, the user's ``evaluate`` decides, and no rung or finalist may overrule it."""
         return registered(toolbox.evaluate) is self
 
-    def reason_to_stop(self, progress: Progress) -> None:
-        return None
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        """Unless the generations are given: when gains have ceased, or the work is spent."""
+        settings = self.settings
+        if settings.generations is not None:
+            return None
+        if settings.max_work and progress.counts["work"] >= _SEARCH_WORK * settings.max_work:
+            return "work"
+        return Stop(stagnation=_STAGNATION)(progress)
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""

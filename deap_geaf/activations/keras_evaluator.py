@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deap_geaf.activations.evaluator import Evaluator
+from deap_geaf.activations.problem import Shape
 from deap_geaf.activations.settings import CHOICES, Settings
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.keras import Arrays, Build, KerasTrainer
@@ -41,6 +42,10 @@ class KerasModel:
         return [expression.text for expression in self.network.activations]
 
     @property
+    def networks(self) -> list[Network]:
+        return [self.network]
+
+    @property
     def parameters(self) -> int:
         return self.keras.count_params()
 
@@ -54,7 +59,7 @@ class KerasModel:
 class _Rows:
     """The ``Data`` of a model whose shape is its own affair."""
 
-    shape = (1, 1)
+    shape = Shape(1, 1)
 
     def __init__(self, problem: Arrays, trainer: KerasTrainer) -> None:
         self.problem, self._trainer = problem, trainer
@@ -122,6 +127,8 @@ class KerasEvaluator(Evaluator):
         settings = settings or Settings()
         if settings.max_parameters or settings.against or settings.evolve_output:
             raise InputError("max_parameters, against and evolve_output are for our own networks")
+        if settings.input_grammar:
+            raise InputError("input neurons are for our own networks")
         check_range("models_per_worker", models_per_worker, 1)
         fixed = dict.fromkeys(CHOICES, 1) | {"layers": layers, "ensemble": 1, "max_work": None}
         weights = fit_options.pop("sample_weight", None)

@@ -1,23 +1,23 @@
 """A trained model: preprocessing, one or more networks, and the labels."""
 
-from dataclasses import asdict, dataclass, fields
-from itertools import pairwise
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deap_geaf.activations.member import Member, load_member
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.activations.problem import Loss
+from deap_geaf.activations.problem import Loss, Shape
 from deap_geaf.activations.space import Network
-from deap_geaf.activations.trainers.native.trainer import Member, forward
+from deap_geaf.activations.trainers.native.trainer import forward
 from deap_geaf.algorithms.batching import map_in_threads, thread_count
 from deap_geaf.data import Schema
+from deap_geaf.data.encoding import VALUES
 from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target
-from deap_geaf.expressions import parse
 from deap_geaf.searching import Head, TableModel
-from deap_geaf.storage import Archive, StrPath, check_shape, write_archive
+from deap_geaf.storage import Archive, StrPath, write_archive
 
 KIND = "activations model"
 
@@ -26,8 +26,9 @@ _CHUNK_ROWS = 8192
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(TableModel):
-    """The mean prediction of replicates of one network, from raw columns."""
+    """The mean prediction of its members, which are trained networks, from raw columns."""
 
+    #: The first member's network.
     network: Network
     members: list[Member]
     preprocessor: Preprocessor
@@ -38,18 +39,36 @@ class Model(TableModel):
     jobs: int | None = None
 
     def __repr__(self) -> str:
-        return f"<Model of {len(self.members)} × {self.activations}, {self.parameters} parameters>"
+        return f"<Model of {len(self.members)} network(s), {self.parameters} parameters>"
 
     @property
     def activations(self) -> list[str]:
-        """Each layer's function. Learned constants are the first member's."""
+        """Each layer's function, in the first member."""
         return [expression.text for expression in self.members[0].expressions]
+
+    @property
+    def networks(self) -> list[Network]:
+        """The different networks among its members."""
+        return [*dict.fromkeys(member.network for member in self.members)]
+
+    @property
+    def input_neurons(self) -> str | None:
+        """The first member's, as text; None if it reads the scaled columns alone."""
+        inputs = self.members[0].fitted.inputs
+        return str(inputs) if inputs else None
+
+    @property
+    def values(self) -> list[str]:
+        """Those of the raw, scaled and quantile values of the columns that any member reads."""
+        plans = [member.plan for member in self.members]
+        read = {plan.value for plan in plans} | {bank[0] for plan in plans for bank in plan.banks}
+        return [name for name in VALUES if name in read and self.preprocessor.numeric]
 
     @property
     def parameters(self) -> int:
         """Weights, biases and learned constants, of all members together."""
-        outputs = self.members[0].weights[-1].shape[1]
-        return len(self.members) * self.network.parameters(self.n_inputs, outputs)
+        shape = _shape(self.preprocessor, self.target)
+        return sum(member.network.parameters(*shape) for member in self.members)
 
     @property
     def n_inputs(self) -> int:
@@ -67,63 +86,54 @@ class Model(TableModel):
 
     def outputs(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
         """Probabilities, or values in one column; NaN where an activation leaves its domain."""
-        target = self.head(task).target
-        frame = self.preprocessor.select(X)
-        networks = [self.network.with_expressions(m.expressions) for m in self.members]
+        target, own = self.head(task).target, self.preprocessor
+        frame = own.select(X)
 
         def run(start: int) -> np.ndarray:
-            inputs = self.preprocessor.transform(frame.iloc[start : start + _CHUNK_ROWS])
-            pairs = zip(networks, self.members, strict=True)
-            raw = np.array([forward(net, member.weights, inputs) for net, member in pairs], float)
-            with np.errstate(invalid="ignore"):
-                return decode_outputs(np, raw, self.loss).mean(axis=0)
+            return self.outputs_of_read(own.read(frame.iloc[start : start + _CHUNK_ROWS]))
 
         starts = range(0, len(frame), _CHUNK_ROWS)
         chunks = map_in_threads(run, starts, thread_count(self.jobs) if len(starts) > 1 else 1)
-        outputs = np.concatenate(chunks or [np.empty((0, len(target.classes) or 1))])
-        return target.restore(outputs)
+        return np.concatenate(chunks or [np.empty((0, len(target.classes) or 1))])
+
+    def outputs_of_read(self, read: np.ndarray) -> np.ndarray:
+        """``outputs`` for a matrix that the preprocessor has read."""
+        given = self.preprocessor.for_networks(read, self.values)
+        return self.target.restore(self.mean_outputs(*given))
+
+    def mean_outputs(self, inputs: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Probabilities or standardised values, from what ``for_networks`` gives."""
+        with np.errstate(invalid="ignore"):
+            said = (forward(member, inputs, values).astype(float) for member in self.members)
+            total = sum(decode_outputs(np, outputs, self.loss) for outputs in said)
+        return np.divide(total, len(self.members))
 
     def save(self, path: StrPath) -> None:
         """Write JSON and arrays into one file, which ``deap_geaf.load`` opens."""
-        network = {field.name: getattr(self.network, field.name) for field in fields(Network)}
-        del network["activations"], network["output"]
         document = {
-            "network": network,
-            "expressions": [expression.text for expression in self.network.expressions],
-            "members": [[e.text for e in member.expressions] for member in self.members],
+            "members": [member.to_json() for member in self.members],
             "preprocessor": self.preprocessor.to_json(),
             "target": asdict(self.target),
             "schema": self.schema and asdict(self.schema),
         }
-        layers = zip(*(member.weights for member in self.members), strict=True)
-        arrays = {f"layer{i}": np.stack(weights) for i, weights in enumerate(layers)}
+        arrays: dict[str, np.ndarray] = {}
+        for i, member in enumerate(self.members):
+            arrays |= member.arrays(f"{i}/")
         write_archive(path, Archive(KIND, document, arrays))
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         document = archive.document
-        widths = tuple(document["network"]["widths"])
-        expressions = [parse(text) for text in document["expressions"]]
-        settings = document["network"] | {"widths": widths}
-        network = Network(tuple(expressions[: len(widths)]), **settings)
-        layers = [archive.arrays[f"layer{i}"] for i in range(len(widths) + 1)]
         preprocessor = Preprocessor.from_json(document["preprocessor"])
         target = Target(**document["target"])
-        sizes = (
-            preprocessor.n_inputs,
-            *widths,
-            len(target.classes) if len(target.classes) > 2 else 1,
-        )
-        for i, (fan_in, units) in enumerate(pairwise(sizes)):
-            check_shape(f"layer {i}", layers[i], len(document["members"]), fan_in + 1, units)
-        check_shape("the members' functions", document["members"], len(layers[0]), len(expressions))
-        return cls(
-            network.with_expressions(expressions),
-            [
-                Member([parse(text) for text in texts], [layer[m] for layer in layers])
-                for m, texts in enumerate(document["members"])
-            ],
-            preprocessor,
-            target,
-            document["schema"] and Schema(**document["schema"]),
-        )
+        members = [
+            load_member(saved, archive.arrays, f"{i}/", _shape(preprocessor, target))
+            for i, saved in enumerate(document["members"])
+        ]
+        schema = document["schema"] and Schema(**document["schema"])
+        return cls(members[0].network, members, preprocessor, target, schema)
+
+
+def _shape(preprocessor: Preprocessor, target: Target) -> Shape:
+    outputs = len(target.classes) if len(target.classes) > 2 else 1
+    return Shape(preprocessor.n_inputs, outputs, len(preprocessor.numeric))

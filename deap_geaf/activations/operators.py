@@ -1,25 +1,17 @@
 """The default search's operators, which know where a genome's settings and segments are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from deap_geaf import ge
-from deap_geaf.activations.settings import CHOICES
+from deap_geaf.activations.portfolio import Start
 from deap_geaf.activations.space import Genome
 from deap_geaf.seeding import generator
 
-# Where the search starts: settings that suit many tables. Each takes the nearest choice.
-_STARTS = [
-    # activation, then layers, width, learning rate, weight decay, batch size and epochs
-    ("relu(x)", 2, 64, 0.01, 0.1, 64, 100),
-    ("relu(x)", 1, 32, 0.01, 1.0, 32, 50),
-    ("swish(x)", 2, 32, 0.003, 0.3, 32, 25),
-    ("tanh(x)", 1, 16, 0.01, 0.3, 32, 25),
-    ("gelu(x)", 3, 32, 0.01, 0.03, 64, 200),
-    ("sin(2 * x)", 2, 32, 0.01, 0.1, 64, 100),
-]
 _ATTEMPTS = 20
+# Of mutations, the share that changes the input neurons.
+_INPUTS_SHARE = 0.4
 
 
 def initNetwork(container: Callable[[list[int]], Any], genome: Genome) -> Any:
@@ -33,24 +25,25 @@ def initNetwork(container: Callable[[list[int]], Any], genome: Genome) -> Any:
     return container(codons)
 
 
-def starting_points(individual: Callable[[], Any], genome: Genome) -> Iterator[Any]:
-    """Individuals with tried settings, and a standard activation if the grammar can write it."""
-    for activation, *values in _STARTS:
-        codons, start = individual(), dict(zip(CHOICES, values, strict=True))
-        for position, name in enumerate(genome.genes):
-            distances = [abs(option - start[name]) for option in getattr(genome.settings, name)]
-            codons[position] = distances.index(min(distances))
-        with suppress(ge.GrammarError):
-            for segment in genome.segments[:1]:
-                written = genome.grammar.encode(activation)
-                codons[segment] = (written + codons[segment])[: genome.settings.codons]
-                _spread(codons, genome, segment)
-        yield codons
+def initStart(individual: Callable[[], Any], genome: Genome, start: Start) -> Any:
+    """A network of the portfolio. What the grammars cannot write of it stays random."""
+    codons = individual()
+    for position, name in enumerate(genome.genes):
+        distances = [
+            abs(option - getattr(start, name)) for option in getattr(genome.settings, name)
+        ]
+        codons[position] = distances.index(min(distances))
+    for segment in genome.segments:
+        _write(codons, segment, genome.grammar, start.activation)
+    if genome.input_grammar:
+        _write(codons, genome.input_segment, genome.input_grammar, start.inputs)
+    return codons
 
 
 def cxGenes(ind1: Any, ind2: Any, genome: Genome) -> tuple[Any, Any]:
-    """Swap each setting, and each layer's whole function, with probability one half."""
-    for part in (*range(len(genome.genes)), *genome.segments):
+    """Swap each setting, each layer's function and the input neurons, each half of the time."""
+    inputs = [genome.input_segment] if genome.input_grammar else []
+    for part in (*range(len(genome.genes)), *genome.segments, *inputs):
         if generator().random() < 0.5:
             ind1[part], ind2[part] = ind2[part], ind1[part]
     return ind1, ind2
@@ -58,9 +51,12 @@ def cxGenes(ind1: Any, ind2: Any, genome: Genome) -> tuple[Any, Any]:
 
 def mutNetwork(individual: Any, genome: Genome) -> tuple[Any]:
     """Move a setting to a neighbouring choice, or change a function, until the network differs."""
-    before = genome.decode(individual)
+    before, max_codon = genome.decode(individual), genome.settings.max_codon
+    only_inputs = not (genome.genes or genome.segments)
     for _ in range(_ATTEMPTS if genome.length else 0):
-        if genome.genes and (not genome.segments or generator().random() < 0.5):
+        if genome.input_grammar and (only_inputs or generator().random() < _INPUTS_SHARE):
+            _redraw(individual, genome.input_segment, genome.input_grammar, max_codon)
+        elif genome.genes and (not genome.segments or generator().random() < 0.5):
             position = generator().randrange(len(genome.genes))
             count = len(getattr(genome.settings, genome.genes[position]))
             moved = individual[position] % count + generator().choice((-1, 1))
@@ -68,8 +64,7 @@ def mutNetwork(individual: Any, genome: Genome) -> tuple[Any]:
         else:
             used = genome.segments[: len(before.expressions)] if before else genome.segments
             segment = generator().choice(used)
-            codons, max_codon = individual[segment], genome.settings.max_codon
-            (individual[segment],) = ge.mutOneCodon(codons, max_codon, within=genome.grammar)
+            _redraw(individual, segment, genome.grammar, max_codon)
             if generator().random() < 0.3:
                 _spread(individual, genome, segment)
         if genome.decode(individual) not in (before, None) and generator().random() < 0.6:
@@ -83,6 +78,15 @@ def selDistinct(
     """``select`` among one individual for each network, so that copies crowd nothing out."""
     distinct = list({genome.decode(individual): individual for individual in individuals}.values())
     return select(distinct if len(distinct) > 1 else individuals, k)
+
+
+def _write(codons: list[int], segment: slice, grammar: ge.Grammar, text: str) -> None:
+    with suppress(ge.GrammarError):
+        codons[segment] = (grammar.encode(text) + codons[segment])[: len(codons[segment])]
+
+
+def _redraw(codons: list[int], segment: slice, grammar: ge.Grammar, max_codon: int) -> None:
+    (codons[segment],) = ge.mutOneCodon(codons[segment], max_codon, within=grammar)
 
 
 def _spread(codons: list[int], genome: Genome, source: slice) -> None:

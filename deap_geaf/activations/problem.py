@@ -1,10 +1,12 @@
 """What a trainer is given besides the network: rows to learn from, a loss, and replicates."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deap_geaf.data.encoding import VALUES
 from deap_geaf.errors import InputError, check_range
 
 
@@ -23,8 +25,20 @@ class Loss(IntEnum):
         return {0: cls.SQUARED, 2: cls.LOGISTIC}.get(count, cls.SOFTMAX)
 
 
+class Shape(NamedTuple):
+    """A network's inputs and outputs, and how many of the inputs are numeric columns."""
+
+    inputs: int
+    outputs: int
+    numeric: int = 0
+
+
 class Problem:
-    """Rows to learn from, as the float32 matrices that trainers read."""
+    """Rows to learn from, as the float32 matrices that trainers read.
+
+    ``values`` are for input neurons: the raw, scaled and quantile values of the numeric columns,
+    which are the first of the inputs, as an array of (3, rows, columns).
+    """
 
     def __init__(
         self,
@@ -32,8 +46,11 @@ class Problem:
         targets: ArrayLike,
         loss: Loss = Loss.LOGISTIC,
         row_weights: ArrayLike | None = None,
+        values: ArrayLike | None = None,
     ) -> None:
         self.inputs = _matrix(inputs)
+        none = np.empty((len(VALUES), len(self.inputs), 0))
+        self.values = np.require(none if values is None else values, np.float32, ["C", "W"])
         self.targets = _matrix(targets)
         self.row_weights = _matrix(
             np.ones(len(self.inputs)) if row_weights is None else row_weights
@@ -42,8 +59,13 @@ class Problem:
         if not len(self.inputs) == len(self.targets) == len(self.row_weights):
             raise InputError("inputs, targets and row weights must have the same number of rows")
 
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.inputs.shape[1], self.targets.shape[1], self.values.shape[2])
+
     def take(self, rows: np.ndarray) -> "Problem":
-        return Problem(self.inputs[rows], self.targets[rows], self.loss, self.row_weights[rows])
+        weights, values = self.row_weights[rows], self.values[:, rows]
+        return Problem(self.inputs[rows], self.targets[rows], self.loss, weights, values)
 
 
 class Replicates:

@@ -9,6 +9,8 @@ from deap_geaf.errors import InputError, check_choice, check_range
 
 MAX_LAYERS = 64
 MAX_WIDTH = 4096
+#: Where a search that keeps gaining ends, unless ``generations`` is given.
+MAX_GENERATIONS = 25
 
 #: What an evolved activation has to beat.
 STANDARD_ACTIVATIONS = ("relu", "tanh", "elu", "swish")
@@ -23,7 +25,7 @@ CHOICES = {
     "epochs": (1, 100_000),
 }
 
-_LEAST = {"population": 2, "generations": 0, "ensemble": 1, "codons": 1, "finalists": 0}
+_LEAST = {"population": 2, "ensemble": 1, "codons": 1, "finalists": 0}
 
 _PAPER_NETWORK: dict[str, Any] = {
     "layers": (2,),
@@ -42,6 +44,9 @@ def _grammar(name: str) -> str:
     return (files(__package__) / "grammars" / f"{name}.bnf").read_text(encoding="utf-8")
 
 
+_INPUT_GRAMMAR = _grammar("inputs")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How networks are written, trained, scored and delivered.
@@ -51,6 +56,8 @@ class Settings:
     Attributes:
         grammar: The BNF text that writes activations.
         activations: Fixed activations instead: one for all layers, or one for each.
+        input_grammar: The BNF text that writes input neurons, or ``""`` for none. By default
+            ours, unless the activations are fixed or the inputs are not scaled.
         evolve_output: Evolve a binary classifier's output function in place of the sigmoid.
         layers: Dense layers before the output layer.
         widths: Units in each of those layers.
@@ -64,15 +71,20 @@ class Settings:
         scale_inputs: Standardise numeric inputs, on the training rows.
         protocol: ``folds`` scores on cross-validation; ``paper`` is validation accuracy × test
             F1 on one split.
-        algorithm: ``race`` is (μ + λ) with cheap first rungs; ``paper`` is ``eaElitist`` with the
-            paper's operators; ``random`` is the race with unrelated offspring, as a control.
+        algorithm: ``race`` is (μ + λ) with cheap first rungs. ``team`` is that race, but keeps the
+            networks that make up for each other's errors, where the model is a blend. ``paper``
+            is ``eaElitist`` with the paper's operators. ``random`` is ``team`` with unrelated
+            offspring, as a control.
         against: Also minimise ``parameters`` or inference ``operations``, and return the front.
-        finalists: How many of the best are scored again, beside the standard activations.
-        ensemble: The most replicates of the winner that are averaged in the model.
+        generations: The last generation. By default the search ends when it stops gaining, or
+            has done twelve times ``max_work``.
+        finalists: How many of the best are scored again, and may join the model.
+        ensemble: The most trained networks that are averaged in the model.
     """
 
     grammar: str = _grammar("default")
     activations: tuple[str, ...] = ()
+    input_grammar: str | None = None
     evolve_output: bool = False
     layers: tuple[int, ...] = (1, 2, 3)
     widths: tuple[int, ...] = (4, 8, 12, 16, 32, 64, 128)
@@ -91,13 +103,13 @@ class Settings:
     screen: bool = True
     scale_inputs: bool = True
     protocol: Literal["folds", "paper"] = "folds"
-    algorithm: Literal["race", "paper", "random"] = "race"
+    algorithm: Literal["team", "race", "paper", "random"] = "team"
     against: Literal["parameters", "operations"] | None = None
-    population: int = 24
-    generations: int = 25
+    population: int = 16
+    generations: int | None = None
     cxpb: float = 0.25
     mutpb: float = 0.75
-    finalists: int = 3
+    finalists: int = 7
     ensemble: int = 16
 
     def __post_init__(self) -> None:
@@ -112,12 +124,24 @@ class Settings:
                 check_range(name, value, low, high)
         for name, low in _LEAST.items():
             check_range(name, getattr(self, name), low)
+        check_range("generations", self.generations or 0, 0)
         for name in ("patience", "max_parameters", "max_work"):
             if getattr(self, name) is not None:
                 check_range(name, getattr(self, name), 1)
         check_choice("protocol", self.protocol, ("folds", "paper"))
-        check_choice("algorithm", self.algorithm, ("race", "paper", "random"))
+        check_choice("algorithm", self.algorithm, ("team", "race", "paper", "random"))
         check_choice("second objective", self.against, (None, "parameters", "operations"))
+
+    @property
+    def input_bnf(self) -> str:
+        """The grammar of input neurons that holds; empty if there are none."""
+        if self.input_grammar is not None:
+            return self.input_grammar
+        return _INPUT_GRAMMAR if self.scale_inputs and not self.activations else ""
+
+    @property
+    def last_generation(self) -> int:
+        return MAX_GENERATIONS if self.generations is None else self.generations
 
     def with_hidden_layers(self, count: int) -> Self:
         """The paper's network, in which only the activations evolve.
@@ -125,7 +149,8 @@ class Settings:
         That is an input Dense(8) and ``count`` more, trained as in the paper, with no ensemble.
         """
         check_range("the number of hidden layers", count, 0, MAX_LAYERS - 1)
-        return self.changed(**_PAPER_NETWORK | {"layers": count + 1})
+        own = {"input_grammar": self.input_grammar or "", "generations": self.last_generation}
+        return self.changed(**_PAPER_NETWORK | own | {"layers": count + 1})
 
     def changed(self, **changes: Any) -> Self:
         """A copy with other values. One value stands for a tuple of it."""
@@ -136,6 +161,7 @@ PRESETS: Mapping[str, Settings] = {
     "default": Settings(),
     "paper": Settings(
         grammar=_grammar("paper"),
+        input_grammar="",
         **_PAPER_NETWORK,
         max_work=None,
         codons=30,

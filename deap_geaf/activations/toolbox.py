@@ -1,13 +1,14 @@
 """A ready DEAP toolbox for the activation search, with the step that the settings name."""
 
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from deap import base, tools
 
 from deap_geaf import ge
 from deap_geaf.activations import operators
+from deap_geaf.activations.complement import selComplementary
+from deap_geaf.activations.portfolio import portfolio
 from deap_geaf.activations.space import Genome
 from deap_geaf.algorithms import Rung, eaElitist, eaMuLambda
 from deap_geaf.algorithms.individuals import new_population
@@ -30,7 +31,7 @@ def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
     """
     toolbox, settings = base.Toolbox(), evaluator.settings
     evaluator.register(toolbox)
-    rates = {"cxpb": settings.cxpb, "mutpb": settings.mutpb, "ngen": settings.generations}
+    rates = {"cxpb": settings.cxpb, "mutpb": settings.mutpb, "ngen": settings.last_generation}
     _STEPS[settings.algorithm](toolbox, evaluator, rates)
     return toolbox
 
@@ -51,7 +52,8 @@ def _race(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]
     parents = max(size // _PARENTS, 2)
     container = partial(ge.Individual, weights=evaluator.weights)
     toolbox.register("individual", operators.initNetwork, container, genome)
-    toolbox.register("population", _first_population, toolbox, genome, n=parents)
+    first = max(min(size, len(portfolio())), parents)
+    toolbox.register("population", _first_population, toolbox, genome, n=first)
     toolbox.register("mate", operators.cxGenes, genome=genome)
     toolbox.register("mutate", operators.mutNetwork, genome=genome)
     select = tools.selNSGA2 if len(evaluator.weights) > 1 else tools.selBest
@@ -64,17 +66,30 @@ def _raced(
 ) -> Outcome:
     rungs = evaluator.rungs if evaluator.evaluates_for(toolbox) else []
     race = [Rung(rung, max(options["lambda_"] // _PROMOTED, 1)) for rung in rungs]
-    return eaMuLambda(population, toolbox, **{"race": race, **options})
+    return eaMuLambda(
+        population, toolbox, **{"race": race, "stop": evaluator.reason_to_stop, **options}
+    )
+
+
+def _team(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+    _race(toolbox, evaluator, rates)
+    if evaluator.blends:
+        own = {"genome": evaluator.genome, "select": selComplementary}
+        toolbox.register("select", operators.selDistinct, **own)
 
 
 def _random(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
-    _race(toolbox, evaluator, rates | {"cxpb": 0.0, "mutpb": 1.0})
+    _team(toolbox, evaluator, rates | {"cxpb": 0.0, "mutpb": 1.0})
     toolbox.register("mutate", lambda _: (toolbox.individual(),))
 
 
-_STEPS = {"race": _race, "paper": _elitist, "random": _random}
+_STEPS = {"team": _team, "race": _race, "paper": _elitist, "random": _random}
 
 
 def _first_population(toolbox: base.Toolbox, genome: Genome, n: int) -> list[Any]:
-    population = list(islice(operators.starting_points(toolbox.individual, genome), n))
+    """The portfolio's networks that this space has, and then random ones."""
+    starts = portfolio(genome.settings.max_parameters)
+    individuals = (operators.initStart(toolbox.individual, genome, start) for start in starts)
+    distinct = {genome.decode(individual): individual for individual in individuals}
+    population = [individual for network, individual in distinct.items() if network][:n]
     return population + new_population(toolbox, n - len(population))

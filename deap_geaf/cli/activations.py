@@ -1,21 +1,18 @@
 """``deap-geaf activations``: read a table, search, and report on untouched rows."""
 
-import math
+import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from deap_geaf import activations, serving
-from deap_geaf.activations import Dataset, Evaluator, Model, Network, Result, Settings
+from deap_geaf.activations import Dataset, Evaluator, Model, Result, Settings
 from deap_geaf.algorithms import Checkpoint, Progress
+from deap_geaf.cli.findings import Examiner, describe_blend, summary
 from deap_geaf.cli.rows import Rows, read_rows
-from deap_geaf.cli.session import Session, as_score, console, table
+from deap_geaf.cli.session import Session, console
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.data import Table
 from deap_geaf.data.columns.categories import Category
@@ -26,6 +23,7 @@ from deap_geaf.errors import InputError
 from deap_geaf.expressions import to_latex
 from deap_geaf.ge import Grammar
 from deap_geaf.loading import MODEL_FILE
+from deap_geaf.report import HeldOut
 from deap_geaf.tracking import MLflowLogger
 
 _TYPE_WORDS = {Category: "of text", Date: "of dates"}
@@ -42,9 +40,11 @@ def run(workspace: Workspace, as_json: bool) -> None:
         rows.X, rows.y, settings, task=task, types=data.types, split=rows.split, **learned
     )
     evaluator = Evaluator(dataset, settings, options.seed, options.jobs, scoring=options.metric)
-    assess = partial(_assess, X=rows.X_test, y=rows.y_test, metric=options.metric)
+    held = HeldOut(dataset.target, rows.y_test, absolute=options.loss == "absolute")
+    examiner = Examiner(rows, held, options.metric)
     split = rows.split.description
-    workspace.begin(asdict(settings), data=rows.fingerprint, grammar=settings.grammar, split=split)
+    grammars = {"grammar": settings.grammar, "input grammar": settings.input_grammar or None}
+    workspace.begin(asdict(settings), data=rows.fingerprint, split=split, **grammars)
     console(stderr=as_json).print(_what_was_read(rows, dataset))
 
     params = asdict(settings) | {"seed": options.seed, "preset": options.preset}
@@ -57,7 +57,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
         model = replace(result.model, schema=data.schema)
         path = (workspace.directory / MODEL_FILE).absolute()
         model.save(path)
-        relu = activations.fit_baseline(model, evaluator)
+        relu, blend = activations.fit_baseline(model, evaluator), describe_blend(model)
         report = {
             "model": str(path),
             "n_rows": data.n_rows,
@@ -68,24 +68,28 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "positive": _positive(dataset),
             "notes": rows.notes,
             "activations": model.activations,
-            "network": _describe(model.network),
+            "input_neurons": model.input_neurons,
+            "network": blend[0]["network"],
+            "blend": blend,
             "ensemble": len(model.members),
             "parameters": model.parameters,
-            "test": assess(model),
-            "baseline": relu and assess(relu),
+            **examiner.findings(model, relu, dataset, options.seed),
             "generations": result.generation,
             "stopped_by": result.logbook.stopped_by,
             "best_fitness": result.best_fitness,
             "training_steps": result.training_steps,
             "search_seconds": result.seconds,
-            "front": _save_front(result, data, path, assess),
+            "front": _save_front(result, data, path, examiner.assess),
         }
         if len(selected := evaluator.protocol.test_rows):
-            report["selected_on"] = model.assess(rows.X.iloc[selected], rows.y.iloc[selected])
+            seen = replace(held, y=rows.y.iloc[selected])
+            report["selected_on"] = seen.scores(model.outputs(rows.X.iloc[selected]))
         if session.logger:
             _log(session.logger, result, report, settings)
+            _log_pictures(session.logger, result, report, settings, rows)
     report["run_id"] = session.logger and session.logger.run_id
-    session.report(as_json, report, _summary(report, workspace.directory / MODEL_FILE))
+    place = f"\nThe model is in {workspace.directory / MODEL_FILE}."
+    session.report(as_json, report, [*summary(report), place])
 
 
 def _settings(workspace: Workspace) -> Settings:
@@ -95,6 +99,8 @@ def _settings(workspace: Workspace) -> Settings:
         settings = settings.with_hidden_layers(options.hidden_layers)
     if options.grammar:
         settings = settings.changed(grammar=Grammar.from_file(options.grammar).text)
+    if options.input_grammar:
+        settings = settings.changed(input_grammar=Grammar.from_file(options.input_grammar).text)
     same_names = ("population", "generations", "max_parameters", "against", "evolve_output")
     return settings.changed(**workspace.given(*same_names))
 
@@ -111,26 +117,11 @@ def _class_weight(texts: list[str] | None, target: Target) -> dict[Any, float] |
     return weights
 
 
-def _assess(
-    model: Model, X: ArrayLike, y: ArrayLike, metric: str | None
-) -> dict[str, float | None]:
-    """The usual scores, and ``--metric``'s, which is None where these rows leave it undefined."""
-    scores: dict[str, float | None] = {**model.assess(X, y)}
-    if metric:
-        from deap_geaf.activations.validation.scorers import apply_scorer
-
-        scores[metric] = None
-        with suppress(ValueError):
-            if math.isfinite(value := apply_scorer(metric, model.target, model.outputs, X, y)):
-                scores[metric] = value
-    return scores
-
-
 def _search(evaluator: Evaluator, workspace: Workspace, session: Session) -> Result[Model]:
     toolbox = activations.make_toolbox(evaluator)
     if session.cluster:
         toolbox.register("map", session.cluster)
-    move_bar = session.bar("generation", evaluator.settings.generations)
+    move_bar = session.bar("generation", evaluator.settings.last_generation)
 
     def show(progress: Progress) -> None:
         note = "training the model" if progress.stopped_by else f"best {progress.best[0]:.4f}"
@@ -178,20 +169,16 @@ def _what_was_read(rows: Rows, dataset: Dataset) -> str:
     return f"{rows.account(first)} The search's folds hold out {rows.split.description}."
 
 
-def _describe(network: Network) -> dict[str, Any]:
-    names = ("widths", "epochs", "batch_size", "learning_rate", "weight_decay")
-    return {name: getattr(network, name) for name in names}
-
-
 def _log(
     logger: MLflowLogger, result: Result[Model], report: dict[str, Any], settings: Settings
 ) -> None:
-    from deap_geaf import plots
-
     model = result.model
-    names = ("test", "baseline", "selected_on", "parameters", "training_steps", "search_seconds")
-    logger.log_metrics({name: report.get(name) for name in names})
-    logger.set_tags({"winner": {"activations": " | ".join(model.activations), **report["network"]}})
+    scores = ("test", "baseline", "linear", "boosting", "differences", "selected_on")
+    sizes = ("parameters", "training_steps", "search_seconds")
+    logger.log_metrics({name: report.get(name) for name in (*scores, *sizes)})
+    functions = {"activations": " | ".join(model.activations), "inputs": model.input_neurons or ""}
+    logger.set_tags({"winner": functions | report["network"], "verdict": report["verdict"]})
+    logger.log_text(json.dumps(report["blend"], indent=1), "blend.json")
     logger.log_text("".join(f"{text}\n" for text in model.activations), "activations.txt")
     logger.log_text("".join(f"${to_latex(a)}$\n" for a in model.activations), "activations.tex")
     serving.log_model(logger, report["model"])
@@ -199,35 +186,25 @@ def _log(
     if result.finalists:
         lines = (f"{assessment.score:.4f}  {network}\n" for network, assessment in result.finalists)
         logger.log_text("".join(lines), "finalists.txt")
+
+
+def _log_pictures(
+    logger: MLflowLogger,
+    result: Result[Model],
+    report: dict[str, Any],
+    settings: Settings,
+    rows: Rows,
+) -> None:
+    from deap_geaf import plots
+    from deap_geaf.plots import tables
+
+    model, importance = result.model, report["importance"]
     logger.log_figure(plots.plot_activations(model.activations), "activations.png")
+    logger.log_figure(tables.plot_errors(model, rows.X_test, rows.y_test), "errors.png")
+    logger.log_figure(tables.plot_importance(importance, report["compared_by"]), "importance.png")
+    if model.input_neurons:
+        logger.log_figure(tables.plot_input_neurons(model, rows.X, [*importance]), "inputs.png")
     logger.log_figure(plots.plot_fitness(result.logbook), "fitness.png")
     if settings.against:
         scores, sizes, _ = zip(*result.front, strict=True)
         logger.log_figure(plots.plot_front(sizes, scores, settings.against), "front.png")
-
-
-def _summary(report: dict[str, Any], path: Path) -> Iterator[Any]:
-    network = report["network"]
-    yield (
-        f"Searched {report['generations']} generations in {report['search_seconds']:.1f} s "
-        f"({report['training_steps']:,} training steps).\n"
-    )
-    units = [*map(str, network["widths"]), "output"]
-    layers = enumerate(zip(units, report["activations"], strict=False), 1)
-    yield table(("Layer", "Units", "Activation"), ((str(i), *layer) for i, layer in layers))
-    yield (
-        f"{report['parameters']:,} parameters in {report['ensemble']} network(s); "
-        f"{network['epochs']} epochs, batch {network['batch_size']}, "
-        f"learning rate {network['learning_rate']}, weight decay {network['weight_decay']}.\n"
-    )
-    rows = {
-        "This model": report["test"],
-        "ReLU, trained the same way": report["baseline"],
-        "(This model on the rows that selected it)": report.get("selected_on"),
-    }
-    rows |= {f"Front, size {point['size']:,}": point["test"] for point in report["front"]}
-    yield table(
-        (f"On {report['n_test_rows']} untouched rows", *report["test"]),
-        ((name, *map(as_score, scores.values())) for name, scores in rows.items() if scores),
-    )
-    yield f"\nThe model is in {path}."

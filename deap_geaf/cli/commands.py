@@ -87,6 +87,9 @@ def activations(
         Option(min=0, metavar="N", help="One network of N+1 Dense(8), trained as in the paper."),
     ] = None,
     grammar: Annotated[Path | None, Option(help="A BNF file that writes activations.")] = None,
+    input_grammar: Annotated[
+        Path | None, Option(help="A BNF file that writes input neurons.")
+    ] = None,
     evolve_output: Annotated[
         bool, Option("--evolve-output", help="Evolve the output function too.")
     ] = False,

@@ -28,6 +28,8 @@ class Rows:
     y: pd.Series | pd.DataFrame
     X_test: pd.DataFrame
     y_test: pd.Series | pd.DataFrame
+    #: A number for each test row, which rows that are not independent share.
+    test_groups: np.ndarray | None
     #: How the search parts the training rows.
     split: Split
     #: What the test rows are, in words.
@@ -60,18 +62,19 @@ def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any
     if options.test:
         test = read_like(table, options.test, **hints)
         X_test, y_test, held_out = test.X, test.y, f"the rows of {test.name}"
-        training = _without_copies(table.X, y, test.X)
+        training, groups = _without_copies(table.X, y, test.X), None
         unknown = _unknown_labels(table, test, roles.get("task"))
         notes += [f"in {test.name}, {note}" for note in (*test.notes, *unknown)]
         fingerprint, unused = fingerprint + test.fingerprint, len(y) - len(training)
     else:
         training, held = part_rows(split, y, options.seed, _TEST_SHARE, roles.get("task"))
         X_test, y_test, held_out = table.X.iloc[held], table.y.iloc[held], split.description
-        unused = len(y) - len(training) - len(held)
+        unused, groups = len(y) - len(training) - len(held), split.alike(held)
     if unused:
         notes.append(f"left out {unused} row(s) that are copies of test rows")
     X, y = table.X.iloc[training], table.y.iloc[training]
-    return Rows(table, X, y, X_test, y_test, split.take(training), held_out, notes, fingerprint)
+    split = split.take(training)
+    return Rows(table, X, y, X_test, y_test, groups, split, held_out, notes, fingerprint)
 
 
 def _unknown_labels(table: Table, test: Table, task: Task | None) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """From a table's columns to a network's inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -14,11 +14,14 @@ from deap_geaf.data.columns.inference import MAX_CATEGORIES, infer_type
 from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.columns.reading import as_cells, read_column
 from deap_geaf.data.columns.types import ColumnType
-from deap_geaf.data.encoding import Encoding
+from deap_geaf.data.encoding import VALUES, Encoding
+from deap_geaf.data.quantiles import knots_of
 from deap_geaf.data.scaling import scaling_of
 from deap_geaf.errors import InputError
 
 _LIMIT = 4.0
+_QUANTILE_ROWS = 16_000
+_CELLS_IN_CACHE = 50_000
 
 
 class Preprocessor(Encoding):
@@ -72,6 +75,28 @@ class Preprocessor(Encoding):
                 return numbers
         pairs = zip(frame.items(), self.types, strict=True)
         return np.array([read_column(column, kind) for (_, column), kind in pairs]).T
+
+    def with_knots(self, read: np.ndarray) -> Self:
+        """A copy that has also learned the quantiles of these training rows."""
+        columns = self.standardise(read[:: len(read) // _QUANTILE_ROWS + 1])
+        return replace(self, knots=[knots_of(own) for own in self.value(np, columns, "raw").T])
+
+    def for_networks(
+        self, read: np.ndarray, names: Collection[str] = VALUES
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs, and for input neurons an array with a matrix for each of ``VALUES``.
+
+        Those that are not named are left at zero.
+        """
+        inputs = np.empty((len(read), self.n_inputs), np.float32)
+        values = np.zeros((len(VALUES), len(read), len(self.numeric)), np.float32)
+        step = max(_CELLS_IN_CACHE // self.n_columns, 1)
+        for rows in (slice(start, start + step) for start in range(0, len(read), step)):
+            columns = self.standardise(read[rows])
+            inputs[rows] = self.inputs(np, columns)
+            for name in names if self.numeric else ():
+                values[VALUES.index(name), rows] = self.value(np, columns, name)
+        return inputs, values
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """A float32 matrix. A rare or unseen category sets none of its column's inputs."""

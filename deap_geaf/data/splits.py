@@ -10,6 +10,9 @@ from deap_geaf.errors import InputError
 #: Rows to train on, and rows that are held out.
 Fold = tuple[np.ndarray, np.ndarray]
 
+# Rows in time order count as so many stretches that are independent of each other.
+_STRETCHES = 20
+
 
 class Split(Protocol):
     """A way to part the rows of one table."""
@@ -29,6 +32,9 @@ class Split(Protocol):
 
     def take(self, rows: np.ndarray) -> "Split":
         """The same way to part a table of these rows only."""
+
+    def alike(self, rows: np.ndarray) -> np.ndarray:
+        """A number for each of these rows, which those share that are not independent."""
 
 
 def stratified(count: int, labels: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
@@ -67,6 +73,9 @@ class Shuffled:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, size=len(rows))
 
+    def alike(self, rows: np.ndarray) -> np.ndarray:
+        return rows
+
 
 @dataclass(frozen=True, eq=False)
 class Grouped:
@@ -103,6 +112,9 @@ class Grouped:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, groups=self.groups[rows], copies=self.copies[rows])
 
+    def alike(self, rows: np.ndarray) -> np.ndarray:
+        return self.groups[rows]
+
     def _folds(self, order: np.ndarray, count: int) -> list[Fold]:
         parts = np.split(order, self._cuts(order, np.arange(1, count) / count))
         return [self._fold(order[~np.isin(order, part)], part) for part in parts]
@@ -129,6 +141,10 @@ class Ordered(Grouped):
 
     def arrange(self, labels: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
         return np.argsort(-self.groups, kind="stable")
+
+    def alike(self, rows: np.ndarray) -> np.ndarray:
+        times = np.unique(self.groups[rows], return_inverse=True)[1]
+        return times * _STRETCHES // (times.max() + 1)
 
     def _folds(self, order: np.ndarray, count: int) -> list[Fold]:
         cuts = self._cuts(order, np.arange(1, count + 1) / (count + 1))

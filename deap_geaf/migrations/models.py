@@ -5,7 +5,7 @@ from typing import Any
 from deap_geaf.data.columns.categories import Category
 from deap_geaf.data.columns.numbers import Number
 from deap_geaf.data.preprocessing import Preprocessor
-from deap_geaf.storage import Archive
+from deap_geaf.storage import Archive, check_shape
 
 #: Format 1 read ``5%`` as 5, kept no number format, and scaled by all values.
 NUMBER = Number(grouped=None, percent=1.0, robust=False)
@@ -20,7 +20,26 @@ def upgrade_model(archive: Archive) -> Archive:
         for owner in archive.document.get("tasks", [archive.document]):
             owner["preprocessor"] = owner["preprocessor"] and _with_types(owner["preprocessor"])
         _widen_controllers(archive)
+        if archive.kind == "activations model":
+            return _part_members(archive)
     return archive
+
+
+def _part_members(archive: Archive) -> Archive:
+    """An activations model had one network, whose members' weights were stacked."""
+    old, arrays = archive.document, dict[str, Any]()
+    for name, stacked in archive.arrays.items():
+        check_shape(name, stacked, len(old["members"]), *stacked.shape[1:])
+        arrays |= {f"{i}/{name}": weights for i, weights in enumerate(stacked)}
+    members = [
+        {
+            "settings": old["network"],
+            "network": {"expressions": old["expressions"], "inputs": None},
+            "fitted": {"expressions": expressions, "inputs": None},
+        }
+        for expressions in old["members"]
+    ]
+    return archive._replace(document=old | {"members": members}, arrays=arrays)
 
 
 def _widen_controllers(archive: Archive) -> None:

@@ -16,6 +16,7 @@ _NEW_OPTIONS = (
     "class_weight",
     "loss",
     "log_target",
+    "input_grammar",
 )
 
 

@@ -2,6 +2,8 @@
 
 import numba
 
+from deap_geaf.activations.problem import Shape
+from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.native.interpreter import run_step
 from deap_geaf.activations.trainers.native.layout import Layout
 
@@ -13,7 +15,7 @@ def _run(memory, steps, size):
 
 
 def native_value_and_slope(expression, x):
-    layout = Layout((1, len(x)), [expression], batch=1, packed=False)
+    layout = Layout(Network((), (), expression), Shape(1, len(x)), batch=1, packed=False)
     (layer,) = layout.layers
     layout.memory[layer.sums :][: len(x)] = x
     _run(layout.memory, layout.tables[1], layer.pitch)

@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 
 from deap_geaf import GEAFClassifier, GEAFRegressor
-from deap_geaf.activations import PRESETS
-from deap_geaf.activations.export import export
-from deap_geaf.activations.trainers.native.trainer import Member
+from deap_geaf.activations import PRESETS, Network
+from deap_geaf.activations.export import export, to_keras_model
+from deap_geaf.activations.export.rows import graph_inputs
+from deap_geaf.activations.member import Member
+from deap_geaf.data.encoding import VALUES
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import parse
 from tests.activations.test_export import EVERYTHING, SETTINGS, X, every_dtype  # noqa: F401
@@ -107,9 +109,9 @@ def test_both_agree_on_where_an_activation_is_undefined(name):
     frame = pd.DataFrame({"x": np.linspace(-3, 3, 41)})
     model = trained(frame, frame.x)
     identity = np.array([[1], [0]], "f")
-    network = replace(model.network, widths=(1,))
+    network = Network((parse(name),), (1,))
     assert_both_match(
-        replace(model, network=network, members=[Member([parse(name)], [identity] * 2)]), frame
+        replace(model, network=network, members=[Member(network, network, [identity] * 2)]), frame
     )
 
 
@@ -141,8 +143,9 @@ def test_the_command_writes_a_header_that_states_its_size(X):  # noqa: F811
     flash, ram = (
         int(re.search(rf"MODEL_{kind}_BYTES (\d+)", header)[1]) for kind in ("FLASH", "RAM")
     )
-    assert 4 * model.parameters < flash < 4 * model.parameters + 200
-    assert ram == 4 * (model.n_inputs + 2 * 8)
+    scalings = 2 * 24  # of the two numeric columns
+    assert 4 * model.parameters < flash - scalings < 4 * model.parameters + 200
+    assert ram == 4 * (2 + model.n_inputs + 2 * 8)
 
 
 def test_a_companion_that_exists_is_kept_and_nothing_is_written(X):  # noqa: F811
@@ -152,3 +155,21 @@ def test_a_companion_that_exists_is_kept_and_nothing_is_written(X):  # noqa: F81
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [
         ("model.onnx.json", "mine")
     ]
+
+
+def test_a_blend_with_every_primitive_in_its_input_neurons(X):  # noqa: F811
+    banks = [f"3 of {f} on {v} into 2" for f, v in zip(EVERYTHING, VALUES, strict=True)]
+    models = []
+    for inputs in ("; ".join(["quantile", *banks]), "raw"):
+        settings = SETTINGS.changed(input_grammar=f"<inputs> ::= {inputs}")
+        estimator = GEAFClassifier(settings=settings, random_state=0)
+        models.append(estimator.fit(X, X.iloc[:, 1] > 0).model_)
+    model = replace(models[0], members=[*models[0].members, *models[1].members])
+    frame = X.replace("green", "unseen")
+    assert_both_match(model, frame)
+    export(model, "numpy", "model.py")
+    for said in (
+        runpy.run_path("model.py")["predict_proba"](frame),
+        to_keras_model(model)(graph_inputs(model.preprocessor, frame)),
+    ):
+        np.testing.assert_allclose(said, model.outputs(frame), atol=1e-4)

@@ -170,7 +170,8 @@ def test_the_grammar_binds_the_model_and_standard_functions_are_reported_beside_
 
 def test_an_objective_of_one_s_own_chooses_the_model():
     objectives = {lambda network, details: details["parameters"] + details["score"]: 1}
-    assert GEAFClassifier(**QUICK, objectives=objectives).fit(X, LABELS).model_.network.widths == (
+    plain = QUICK | {"settings": SMALL.changed(input_grammar="")}  # so that the width is the size
+    assert GEAFClassifier(**plain, objectives=objectives).fit(X, LABELS).model_.network.widths == (
         16,
     )
 

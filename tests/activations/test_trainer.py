@@ -187,7 +187,7 @@ def test_weights_start_glorot_uniform_and_forward_reuses_them():
     assert first[:-1].std() == pytest.approx(limit / 3**0.5, rel=0.05)
     assert not first[-1].any()
     expected = np.maximum(problem.inputs @ first[:-1], 0) @ second[:-1]
-    np.testing.assert_allclose(forward(network, [first, second], problem.inputs), expected, 0, 1e-5)
+    np.testing.assert_allclose(forward(trained.member(0), problem.inputs), expected, 0, 1e-5)
 
 
 def test_a_non_finite_loss_ends_training():

@@ -107,3 +107,16 @@ def test_a_metric_class_weights_and_a_skewed_target():
 
     model = load(report(*line, "--drop", "ill", "--log-target", "--loss", "absolute")["model"])
     assert np.median(abs(model.predict(frame) / frame.cost - 1)) < 0.1
+
+
+def test_the_report_has_rivals_a_verdict_and_pictures(table):
+    table.rename(columns={"x": r"$\x$"}).to_csv("table.csv", index=False)
+    found = report("activations", "table.csv", "--generations", 0, "--population", 3)
+    for name, gap in found["differences"].items():
+        assert gap["loss"] == pytest.approx(found["test"]["log_loss"] - found[name]["log_loss"])
+        assert gap["low"] < gap["loss"] < gap["high"]
+    assert {*found["differences"]} == {"baseline", "linear", "boosting"}
+    assert "a linear model" in found["verdict"]
+    assert {*found["importance"]} == {r"$\x$", "y"}
+    files = {artifact.path for artifact in store().list_artifacts(found["run_id"])}
+    assert files >= {"errors.png", "importance.png", "inputs.png", "blend.json"}

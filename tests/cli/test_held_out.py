@@ -42,7 +42,7 @@ def test_the_latest_rows_are_the_test_and_the_command_says_so(rng):
     assert "folds hold out the latest rows" in text
     later = frame[frame["step"] > 75]
     scores = load("out").assess(later, later["label"])
-    assert report("resume", "out")["test"] == scores
+    assert report("resume", "out")["test"].items() > scores.items()
 
 
 def test_groups_are_held_out_whole_and_are_no_input(rng):
@@ -62,7 +62,8 @@ def test_a_test_file_is_scored_whole_and_its_copies_do_not_train(rng):
     result = report("activations", "t.csv", "--test", "test.csv", *QUICK)
     assert result["notes"] == ["left out 10 row(s) that are copies of test rows"]
     assert result["n_test_rows"] == 40
-    assert result["test"] == load(result["model"]).assess(frame[60:], frame["label"][60:])
+    scores = load(result["model"]).assess(frame[60:], frame["label"][60:])
+    assert result["test"].items() > scores.items()
     frame[70:].assign(label=1).to_csv("other.csv", index=False)
     assert "label that training lacks" in refusal("activations", "t.csv", "--test", "other.csv")
     assert "in the --test file too" in refusal("activations", "t.csv", "--test", "t.csv")

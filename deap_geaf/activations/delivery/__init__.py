@@ -1,6 +1,8 @@
 """Deliveries: from the best individuals to a trained model."""
 
+from deap_geaf.activations.delivery.blended import Blended
+from deap_geaf.activations.delivery.distilled import Distilled
 from deap_geaf.activations.delivery.finalists import Finalists, deliver
 from deap_geaf.activations.delivery.fitting import Fittest, fit_baseline, fit_model
 
-__all__ = ["Finalists", "Fittest", "deliver", "fit_baseline", "fit_model"]
+__all__ = ["Blended", "Distilled", "Finalists", "Fittest", "deliver", "fit_baseline", "fit_model"]

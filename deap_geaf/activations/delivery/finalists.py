@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from deap_geaf.activations.delivery.fitting import Fittest
-from deap_geaf.activations.settings import STANDARD_ACTIVATIONS
+from deap_geaf.activations.settings import STANDARD_ACTIVATIONS, Settings
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.validation import Assessment
+from deap_geaf.activations.validation.metrics import standard_error
 from deap_geaf.algorithms.batching import map_in_threads
 from deap_geaf.expressions import parse
 from deap_geaf.searching import Delivered
@@ -37,7 +38,7 @@ class Finalists(Fittest):
 
     def work(self, best: Sequence[Any]) -> float:
         entrants = self._entrants(self.networks(best))
-        return sum(map(self.evaluator.cost, entrants)) + super().work(best)
+        return sum(map(self.evaluator.fresh.work, entrants)) + super().work(best)
 
     def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Any]:
         ranked = self.networks(best)
@@ -73,14 +74,19 @@ class Finalists(Fittest):
         networks = list(ranked[: settings.finalists])
         if networks and not settings.activations:
             networks += [network for network in ranked if _is_standard(network)][:1]
-            networks += [ranked[0].with_activation(activation) for activation in _STANDARD]
+            networks += standard_twins(ranked[0], settings)
         return list(dict.fromkeys(networks))
 
 
 def deliver(best: Iterable[Any], evaluator: "Evaluator") -> tuple[Any, list[Finalist]]:
-    """Re-rank a hall of fame beside the standard activations, and train the winner on all rows."""
-    delivered = Finalists(evaluator)(list(best))
+    """Score a hall of fame's best again, and train the winner or the blend on all rows."""
+    delivered = evaluator.winner()(list(best))
     return delivered.model, list(delivered.finalists)
+
+
+def standard_twins(network: Network, settings: Settings) -> list[Network]:
+    """The network with each standard activation; none where the user has fixed the activations."""
+    return [] if settings.activations else [*map(network.with_activation, _STANDARD)]
 
 
 def _is_standard(network: Network) -> bool:
@@ -89,8 +95,7 @@ def _is_standard(network: Network) -> bool:
 
 
 def _leads(one: Assessment, other: Assessment, weight: float) -> bool:
-    """Paired over rows or folds, since those are what a user's next data will not share."""
     if one.shares is None or other.shares is None or np.isnan(other.score):
         return True
     gains = weight * (one.shares - other.shares)
-    return bool(gains.sum() > _MARGIN * gains.std() * np.sqrt(len(gains)))
+    return bool(gains.sum() > _MARGIN * standard_error(gains))

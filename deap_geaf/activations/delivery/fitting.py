@@ -1,8 +1,9 @@
 """From a chosen network to a trained model."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
+from math import inf
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from deap_geaf.activations.evaluator import Evaluator
 
 # The delivered model may take this many times the work of one evaluation.
-_FINAL_WORK = 6
+_FINAL_WORK = 8
 _FEWEST_TRAININGS = 2
 _REMEMBERED = 40
 _USUAL_FAILURE = (
@@ -49,12 +50,16 @@ class Fittest:
         data, work = self.evaluator.data, 0
         for network in self.networks(best)[:1]:
             final, count = _affordable(network, self.evaluator)
-            work += count * final.work(*data.shape, len(data))
+            work += count * final.work(data.shape, len(data))
         return work
 
     def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Any]:
         model, steps = self.first_that_trains(self.networks(best), population)
         return Delivered(model=model, best=best[0], training_steps=steps)
+
+    def refit(self, networks: Sequence[Network]) -> Any:
+        """A model of these networks in place of the search's; None if their training fails."""
+        return fit_model(networks[0], self.evaluator)
 
     def networks(self, individuals: Iterable[Any]) -> list[Network]:
         """Their distinct networks."""
@@ -82,36 +87,50 @@ def fit_model(network: Network, evaluator: "Evaluator") -> Any:
 
 
 def fit_baseline(model: Any, evaluator: "Evaluator") -> Any:
-    """A model with ReLU for every activation, and all else as in the given one."""
-    return fit_model(model.network.with_activation(parse("relu")), evaluator)
+    """A model with ReLU for every activation and no input neurons, and all else as given."""
+    relu = (network.with_activation(parse("relu")) for network in model.networks)
+    return evaluator.winner().refit([*dict.fromkeys(replace(one, inputs=None) for one in relu)])
+
+
+def fit_members(network: Network, evaluator: "Evaluator", count: int) -> tuple[list[Any], int]:
+    """Train on all rows so many times. Returns what ``_train`` does."""
+    seeds = stream(evaluator.seed, "model").integers(2**63, size=count)
+    return _train(network, evaluator, Replicates(seeds, np.arange(len(evaluator.data)), []))
+
+
+def final_work(evaluator: "Evaluator") -> float:
+    """What training the delivered model may take."""
+    return _FINAL_WORK * (evaluator.settings.max_work or inf)
 
 
 def _fit(network: Network, evaluator: "Evaluator") -> tuple[Any, int]:
-    data, replicates = evaluator.data, evaluator.protocol.replicates
-    if not len(evaluator.protocol.test_rows):
+    if len(evaluator.protocol.test_rows):
+        members, steps = _train(network, evaluator, evaluator.protocol.replicates)
+    else:
         network, count = _affordable(network, evaluator)
-        seeds = stream(evaluator.seed, "model").integers(2**63, size=count)
-        replicates = Replicates(seeds, np.arange(len(data)), [])
+        members, steps = fit_members(network, evaluator, count)
+    kept = members[: evaluator.score.members(network)]
+    return (evaluator.data.model(network, kept) if kept else None), steps
+
+
+def _train(
+    network: Network, evaluator: "Evaluator", replicates: Replicates
+) -> tuple[list[Any], int]:
+    """The members that did not fail, the lowest loss first, and their optimiser steps."""
 
     def fit(group: slice) -> list[tuple[float, Any, int]]:
-        trained = evaluator.trainer(network, data.problem, replicates[group])
+        trained = evaluator.trainer(network, evaluator.data.problem, replicates[group])
         sound = np.flatnonzero(~trained.failed).tolist()
         return [(trained.final_losses[r], trained.member(r), int(trained.steps[r])) for r in sound]
 
     parts = map_in_threads(fit, groups(len(replicates), max(network.widths)), evaluator.jobs)
-    if not (results := sorted(chain(*parts), key=itemgetter(0))):
-        return None, 0
-    _, members, steps = zip(*results, strict=True)
-    return data.model(network, members[: evaluator.score.members(network)]), sum(steps)
+    results = sorted(chain(*parts), key=itemgetter(0))
+    return [member for _, member, _ in results], sum(steps for _, _, steps in results)
 
 
 def _affordable(network: Network, evaluator: "Evaluator") -> tuple[Network, int]:
     """The network as it is trained on all rows, and how many times."""
-    data, max_work = evaluator.data, evaluator.settings.max_work
+    data, budget = evaluator.data, final_work(evaluator)
     count = max(evaluator.score.members(network), len(evaluator.protocol.replicates))
-    if max_work is None:
-        return network, count
-    budget = _FINAL_WORK * max_work
-    affordable = int(budget / network.work(*data.shape, len(data)))
-    count = min(count, max(affordable, _FEWEST_TRAININGS))
-    return network.within(budget / count, *data.shape, len(data)), count
+    count = int(min(count, max(budget / network.work(data.shape, len(data)), _FEWEST_TRAININGS)))
+    return network.within(budget / count, data.shape, len(data)), count

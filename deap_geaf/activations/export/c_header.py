@@ -4,82 +4,133 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
-from itertools import zip_longest
 from string import Template
+from typing import NamedTuple
+
+import numpy as np
 
 from deap_geaf.activations.export.c_tracer import CTracer, literal, string
 from deap_geaf.activations.export.symbols import Symbol
+from deap_geaf.activations.forward import Program
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import Encoding, restore_values
-from deap_geaf.expressions import PRIMITIVES, Expression
-from deap_geaf.expressions.opcodes import postfix
-from deap_geaf.expressions.tree import X
+from deap_geaf.data.encoding import Columns, Encoding, number_value, restore_values
+from deap_geaf.expressions import PRIMITIVES
+
+
+class _Step(NamedTuple):
+    """A row of the header's table of steps, with the weights that it walks."""
+
+    kind: str
+    value: int
+    reads: int
+    writes: int
+    program: Program = (("x", 0.0),)
+    weights: np.ndarray = np.empty(0)
 
 
 def to_c_header(model: Model, name: str = "model") -> str:
     """The header's text. Its names begin with ``name``, so that a program can hold several."""
     prefix = re.sub(r"^(?![a-z])", "model_", re.sub(r"[^a-z0-9]", "_", name.lower()))
-    encoding, head = model.preprocessor, model.head()
-    layers = [
-        (weights, expression or X, i == len(member.weights))
-        for member in model.members
-        for i, (weights, expression) in enumerate(
-            zip_longest(member.weights, member.expressions), 1
-        )
-    ]
-    expressions = list(dict.fromkeys(expression for _, expression, _ in layers))
+    encoding, head, steps = model.preprocessor, model.head(), [*_steps(model)]
+    programs = list(dict.fromkeys(step.program for step in steps))
     labels = [str(label) for label in head.target.classes] or head.columns
     levels = [
         (column, index, level)
         for column, known in zip(encoding.text, encoding.categories, strict=True)
         for index, level in enumerate(known)
     ]
+    weights = [literal(value) for step in steps for value in step.weights.ravel()]
+    numbers = _numbers(model)
     texts = [*encoding.column_names, *labels, *(level for _, _, level in levels)]
-    widest = max(weights.shape[1] for weights, _, _ in layers)
-    tables = 4 * len(texts) + 8 * len(levels) + 16 * len(layers)  # with pointers of four bytes
-    numbers = [literal(value) for weights, _, _ in layers for value in weights.ravel()]
+    # With pointers of four bytes.
+    tables = 4 * len(texts) + 8 * len(levels) + 16 * len(steps) + 20 * len(numbers)
+    dense = [step for step in steps if step.kind in ("DENSE", "LAST")]
+    inputs = max(len(member.weights[0]) - 1 for member in model.members)
+    widest = max(step.writes for step in dense)
+    n_values = max(len(model.values) * len(encoding.numeric), 1)
     return Template((files(__package__) / "header.h").read_text(encoding="utf-8")).substitute(
         prefix=prefix,
         PREFIX=prefix.upper(),
         columns=encoding.n_columns,
-        inputs=encoding.n_inputs,
+        numeric=len(encoding.numeric),
+        numbers=numbers.shape[1],
+        n_values=n_values,
+        inputs=inputs,
         outputs=len(labels),
         widest=widest,
-        flash=4 * len(numbers) + tables + sum(len(text.encode()) + 1 for text in texts),
-        ram=4 * (encoding.n_inputs + 2 * widest),
+        flash=4 * (len(weights) + numbers.size) + tables + sum(len(t.encode()) + 1 for t in texts),
+        ram=4 * (n_values + inputs + 2 * widest),
         names=_block((f"{string(name)}," for name in encoding.column_names), 2),
         labels=_block((f"{string(label)}," for label in labels), 2),
         levels=_block(
             [*(f"{{{c}, {i}, {string(text)}}}," for c, i, text in levels), "{0, 0, 0}"], 2
         ),
-        weights=_block(textwrap.wrap(", ".join(numbers), 92, break_on_hyphens=False), 2),
-        layers=_block(
+        scalings=_block([*_scalings(encoding, numbers)] or ["{0, 1, 0, {0}}"], 2),
+        weights=_block(textwrap.wrap(", ".join(weights), 92, break_on_hyphens=False), 2),
+        steps=_block(
             (
-                f"{{{len(w) - 1}, {w.shape[1]}, {last:d}, {prefix}_f{expressions.index(f)}}},"
-                for w, f, last in layers
+                f"{{{kind}, {value}, {reads}, {writes}, {prefix}_f{programs.index(program)}}},"
+                for kind, value, reads, writes, program, _ in steps
             ),
             2,
         ),
-        encode=_block(_encode(encoding), 1),
-        functions="\n\n".join(_functions(expressions, prefix)),
+        values=_block(_values(model, numbers.shape[1] - 1), 2),
+        others=_block(_other_inputs(encoding), 1),
+        functions="\n\n".join(_functions(programs, prefix)),
         decode=_block(_decode(model), 1),
         restore=_block(_restore(model), 2),
     )
 
 
-def _encode(encoding: Encoding) -> Iterator[str]:
+def _steps(model: Model) -> Iterator[_Step]:
+    places = {name: place for place, name in enumerate(model.values)}
+    for value, banks, layers in (member.plan for member in model.members):
+        yield _Step("START", places.get(value, 0), 0, model.n_inputs)
+        for name, program, numbers in banks:
+            yield _Step(
+                "BANK", places[name], numbers.shape[1], len(numbers) - 2, program, numbers.T
+            )
+        for i, (program, weights) in enumerate(layers, 1):
+            kind = "LAST" if i == len(layers) else "DENSE"
+            yield _Step(kind, 0, len(weights) - 1, weights.shape[1], program, weights)
+
+
+def _numbers(model: Model) -> np.ndarray:
+    """A row for each number and date: what fills a gap, and the knots if any network needs them."""
+    fill, knots = model.preprocessor.raw_fill[:, None], model.preprocessor.knots
+    return np.hstack([fill, np.array(knots)]) if "quantile" in model.values else fill
+
+
+def _scalings(encoding: Encoding, numbers: np.ndarray) -> Iterator[str]:
     """Columns are centred as doubles, since a float would lose the seconds of a date."""
+    for mean, scale, column, own in zip(
+        encoding.mean, encoding.scale, encoding.numeric, numbers, strict=True
+    ):
+        yield f"{{{mean}, {scale}, {column}, {{{', '.join(map(literal, own))}}}}},"
+
+
+def _values(model: Model, knots: int) -> Iterator[str]:
+    xp, encoding = CTracer(), model.preprocessor
+    fill, *at = (Symbol(xp, f"numbers[{i}]") for i in range(1 + knots))
+    names = model.values or ["raw"]  # so that no variable is unused
+    values = [number_value(xp, name, Symbol(xp, "x"), fill, encoding.limit, at) for name in names]
+    return xp.body(f"values[{{index}} * {len(encoding.numeric)} + c] = {{value}};", values)
+
+
+def _other_inputs(encoding: Encoding) -> Iterator[str]:
     xp, numeric = CTracer(), [f"columns[{i}]" for i in encoding.numeric]
-    scales = zip(numeric, encoding.mean, encoding.scale, strict=True)
-    scaled = xp.row([f"(float)(({x} - {mean}) / {scale})" for x, mean, scale in scales])
     seconds = [
         xp.row([f"(float)({numeric[i]} - floor({numeric[i]} / {period}) * {period})"])
         for i, period in encoding.cycles
     ]
-    codes = xp.row([f"(float)columns[{i}]" for i in encoding.text])
-    inputs = encoding.assemble(xp, scaled, seconds, codes)
-    return xp.body("inputs[{index}] = {value};", inputs[0])
+    # Of the numbers, only whether they are missing counts here.
+    numbers, codes = (
+        xp.row([f"(float)columns[{i}]" for i in places])
+        for places in (encoding.numeric, encoding.text)
+    )
+    blocks = encoding.other_inputs(xp, Columns(numbers, seconds, codes))
+    return xp.body("others[{index}] = {value};", [one for block in blocks for one in block[0]])
 
 
 def _decode(model: Model) -> Iterator[str]:
@@ -96,18 +147,18 @@ def _restore(model: Model) -> Iterator[str]:
     return xp.body("outputs[k] = {value};", [value])
 
 
-def _functions(expressions: Sequence[Expression], prefix: str) -> Iterator[str]:
+def _functions(programs: Sequence[Program], prefix: str) -> Iterator[str]:
     """The primitives in use, from their one table, and then the activations that call them."""
-    used = {name for expression in expressions for name, _ in postfix(expression)}
+    used = {name for program in programs for name, _ in program}
     for name in sorted(used & PRIMITIVES.keys()):
         xp, (arity, function, _) = CTracer(), PRIMITIVES[name]
         result = function(xp, *(Symbol(xp, letter) for letter in "abc"[:arity]))
         arguments = ", ".join(f"float {letter}" for letter in "abc"[:arity])
         body = _block(xp.body("return {value};", [result]), 1)
         yield f"static inline float {prefix}_op_{name}({arguments}) {{\n    {body}\n}}"
-    for i, expression in enumerate(expressions):
+    for i, program in enumerate(programs):
         stack: list[str] = []
-        for name, value in postfix(expression):
+        for name, value in program:
             if name in PRIMITIVES:
                 arity = PRIMITIVES[name].arity
                 stack[-arity:] = [f"{prefix}_op_{name}({', '.join(stack[-arity:])})"]

@@ -1,15 +1,14 @@
 """A model as a Keras graph of built-in layers and ``keras.ops``, which loads in safe mode."""
 
-from itertools import count, zip_longest
+from itertools import count
 from typing import Any
 
 import numpy as np
 
+from deap_geaf.activations.forward import mean_outputs
 from deap_geaf.activations.model import Model
-from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import Encoding, restore_values
+from deap_geaf.data.encoding import Columns, Encoding, restore_values
 from deap_geaf.errors import InputError, import_extra
-from deap_geaf.expressions import evaluate
 
 _LARGEST = 1e36
 
@@ -24,29 +23,28 @@ def to_keras_model(model: Model) -> Any:
     keras = import_extra("keras", "tensorflow")
     encoding = model.preprocessor
     columns = keras.Input((encoding.n_columns + len(encoding.precise),), name="columns")
-    inputs, results = _encode(keras.ops, columns, encoding), []
-    for member in model.members:
-        values = inputs
-        for weights, expression in zip_longest(member.weights, member.expressions):
-            dense = keras.layers.Dense(weights.shape[1])
-            values = dense(values)
-            dense.set_weights([weights[:-1], weights[-1]])
-            if expression:
-                values = evaluate(expression, keras.ops, values)
-        results.append(decode_outputs(keras.ops, values, model.loss))
-    mean, target = sum(results[1:], results[0]) / len(results), model.target
+
+    def dense(values: Any, weights: np.ndarray) -> Any:
+        layer = keras.layers.Dense(weights.shape[1])
+        sums = layer(values)
+        layer.set_weights([weights[:-1], weights[-1]])
+        return sums
+
+    plans, target = [member.plan for member in model.members], model.target
+    standardised = _standardise(keras.ops, columns, encoding)
+    mean = mean_outputs(keras.ops, plans, encoding, standardised, model.loss, dense)
     restored = restore_values(keras.ops, mean, target.mean, target.scale, target.log_offset)
     return keras.Model(columns, restored)
 
 
-def _encode(ops: Any, columns: Any, encoding: Encoding) -> Any:
-    """``Encoding.encode`` without float64, which TFLite lacks and Keras's ``predict`` rounds."""
+def _standardise(ops: Any, columns: Any, encoding: Encoding) -> Columns:
+    """``Encoding.standardise`` without float64, which TFLite lacks and Keras rounds."""
 
     def take(positions: Any) -> Any:
         return ops.take(columns, np.array(positions), axis=1) if len(positions) else None
 
     if not encoding.numeric:
-        return encoding.assemble(ops, None, [], take(encoding.text))
+        return Columns(None, [], take(encoding.text))
     mean, scale = np.array(encoding.mean), np.array(encoding.scale)
     if max(abs(mean).max(), scale.max(), 1 / scale.min()) > _LARGEST:
         raise InputError("a column's values are beyond float32; use the numpy format")
@@ -62,4 +60,4 @@ def _encode(ops: Any, columns: Any, encoding: Encoding) -> Any:
         ops.mod(ops.mod(numbers[:, i : i + 1], period) + take([lost[i]]), period)
         for i, period in encoding.cycles
     ]
-    return encoding.assemble(ops, scaled, seconds, take(encoding.text))
+    return Columns(scaled, seconds, take(encoding.text))

@@ -1,7 +1,7 @@
 /* A model evolved with deap_geaf, in C99. It needs math.h, and no heap.
  *
- * Flash: $flash bytes of weights and names. On a Cortex-M4 the code adds about 4 KB, 140 bytes a
- *        column, and whatever functions of math.h the activations call.
+ * Flash: $flash bytes of weights, tables and names. The code comes on top,
+ *        with whatever functions of math.h the activations call.
  * RAM:   $ram bytes of buffers on the stack while it predicts, and nothing static.
  *
  *     double columns[${PREFIX}_COLUMNS], outputs[${PREFIX}_OUTPUTS];
@@ -52,8 +52,19 @@ static inline double ${prefix}_category(int column, const char *text) {
     return -1; /* unseen */
 }
 
-static inline void ${prefix}_encode(const double *columns, float *inputs) {
-    $encode
+/* A row of values for each form in which the networks read the numbers and dates, and then
+ * the flags for missing ones, the categories and the dates' cycles. */
+static inline void ${prefix}_encode(const double *columns, float *values, float *others) {
+    static const struct { double mean, scale; int column; float numbers[$numbers]; } numeric[] = {
+        $scalings
+    };
+    for (int c = 0; c < $numeric; c++) {
+        const float *numbers = numeric[c].numbers; /* what fills a gap, then the quantiles' knots */
+        const float x = (float)((columns[numeric[c].column] - numeric[c].mean) / numeric[c].scale);
+        $values
+    }
+    (void)others;
+    $others
 }
 
 $functions
@@ -66,30 +77,50 @@ static inline void ${prefix}_add(const float *last, double *total) {
 /* Writes a probability for each class, or the value. Returns the likeliest class, 0 for a
  * regression, or -1 if the row drives an activation outside its domain. */
 static inline int ${prefix}_predict(const double *columns, double *outputs) {
-    /* For each layer of each network: a row for each input, then the biases. */
+    /* A bank has, for each column and neuron, a slope, a shift and a weight for each sum.
+     * A dense layer has a row of weights for each input, and then the biases. */
     static const float weights[] = {
         $weights
     };
-    static const struct { int inputs, units, is_last; float (*activate)(float); } layers[] = {
-        $layers
+    /* A bank's sizes are its neurons and sums; a dense layer's are its inputs and units. */
+    enum { START, BANK, DENSE, LAST };
+    static const struct { short kind, value; int reads, writes; float (*f)(float); } steps[] = {
+        $steps
     };
-    float inputs[$inputs], buffers[2][$widest];
-    const float *weight = weights, *values = inputs;
-    int best = 0;
+    float values[$n_values], inputs[$inputs], buffers[2][$widest];
+    const float *weight = weights, *below = inputs;
+    int best = 0, filled = 0;
 
-    ${prefix}_encode(columns, inputs);
+    ${prefix}_encode(columns, values, inputs + $numeric);
     for (int k = 0; k < ${PREFIX}_OUTPUTS; k++) outputs[k] = 0;
-    for (unsigned l = 0; l < sizeof layers / sizeof layers[0]; l++) {
-        float *sums = buffers[l % 2];
-        const int units = layers[l].units;
-        for (int u = 0; u < units; u++) sums[u] = 0;
-        for (int i = 0; i < layers[l].inputs; i++, weight += units) {
-            const float value = values[i];
-            for (int u = 0; u < units; u++) sums[u] += value * weight[u];
+    for (unsigned s = 0; s < sizeof steps / sizeof steps[0]; s++) {
+        const int reads = steps[s].reads, writes = steps[s].writes;
+        const float *value = values + steps[s].value * $numeric;
+        if (steps[s].kind == START) {
+            for (int c = 0; c < $numeric; c++) inputs[c] = value[c];
+            below = inputs;
+            filled = writes;
+        } else if (steps[s].kind == BANK) {
+            float *sums = inputs + filled;
+            for (int i = 0; i < writes * $numeric; i++) sums[i] = 0;
+            for (int c = 0; c < $numeric; c++) {
+                for (int k = 0; k < reads; k++, weight += 2 + writes) {
+                    const float neuron = steps[s].f(weight[0] * value[c] + weight[1]);
+                    for (int d = 0; d < writes; d++) sums[d * $numeric + c] += neuron * weight[2 + d];
+                }
+            }
+            filled += writes * $numeric;
+        } else {
+            float *sums = buffers[s % 2];
+            for (int u = 0; u < writes; u++) sums[u] = 0;
+            for (int i = 0; i < reads; i++, weight += writes) {
+                const float input = below[i];
+                for (int u = 0; u < writes; u++) sums[u] += input * weight[u];
+            }
+            for (int u = 0; u < writes; u++) sums[u] = steps[s].f(sums[u] + *weight++);
+            if (steps[s].kind == LAST) ${prefix}_add(sums, outputs);
+            below = sums;
         }
-        for (int u = 0; u < units; u++) sums[u] = layers[l].activate(sums[u] + *weight++);
-        if (layers[l].is_last) ${prefix}_add(sums, outputs);
-        values = layers[l].is_last ? inputs : sums;
     }
     for (int k = 0; k < ${PREFIX}_OUTPUTS; k++) {
         $restore

@@ -1,17 +1,15 @@
 """A model as an ONNX graph of standard operators."""
 
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from deap_geaf.activations.export.symbols import Symbol, Tracer
+from deap_geaf.activations.forward import mean_outputs
 from deap_geaf.activations.model import Model
-from deap_geaf.activations.outputs import decode_outputs
-from deap_geaf.data.encoding import Encoding, restore_values
+from deap_geaf.data.encoding import Columns, Encoding, restore_values
 from deap_geaf.errors import import_extra
-from deap_geaf.expressions import evaluate
 
 _OPSET, _IR_VERSION = 17, 8
 # The others are NumPy's names with a capital.
@@ -59,6 +57,9 @@ class _OnnxTracer(Tracer):
     def concatenate(self, blocks: Sequence[Symbol], axis: int) -> Symbol:
         return self.node("Concat", *blocks, axis=axis)
 
+    def reshape(self, x: Symbol, shape: tuple[int, ...]) -> Symbol:
+        return self.node("Reshape", x, self.constant(shape, np.int64))
+
     def full_like(self, x: Symbol, value: float) -> Symbol:
         return self.node("Expand", value, self.node("Shape", x))
 
@@ -85,15 +86,9 @@ def to_onnx_model(model: Model) -> Any:
     """
     onnx, nodes = import_extra("onnx", "onnx"), list[Any]()
     single, double = _OnnxTracer(nodes, np.float32), _OnnxTracer(nodes, np.float64)
-    inputs, results = _encode(single, double, model.preprocessor), []
-    for member in model.members:
-        values = inputs
-        for weights, expression in zip_longest(member.weights, member.expressions):
-            values = single.matmul(values, weights[:-1]) + weights[-1]
-            if expression:
-                values = evaluate(expression, single, values)
-        results.append(decode_outputs(single, values, model.loss))
-    mean, target = double.cast(single.node("Mean", *results)), model.target
+    plans, target = [member.plan for member in model.members], model.target
+    columns = _standardise(single, double, model.preprocessor)
+    mean = double.cast(mean_outputs(single, plans, model.preprocessor, columns, model.loss))
     outputs = restore_values(double, mean, target.mean, target.scale, target.log_offset)
     nodes.append(onnx.helper.make_node("Identity", [outputs.name], ["outputs"]))
 
@@ -110,7 +105,7 @@ def to_onnx_model(model: Model) -> Any:
     )
 
 
-def _encode(single: _OnnxTracer, double: _OnnxTracer, encoding: Encoding) -> Symbol:
+def _standardise(single: _OnnxTracer, double: _OnnxTracer, encoding: Encoding) -> Columns:
     columns, scaled, seconds = Symbol(double, "columns"), None, []
     if encoding.numeric:
         numbers = double.take(columns, encoding.numeric, axis=1)
@@ -119,4 +114,4 @@ def _encode(single: _OnnxTracer, double: _OnnxTracer, encoding: Encoding) -> Sym
             signed = double.node("Mod", numbers[:, i : i + 1], period, fmod=1)
             seconds.append(single.cast(double.node("Mod", signed + period, period, fmod=1)))
     codes = single.cast(double.take(columns, encoding.text, axis=1)) if encoding.text else None
-    return encoding.assemble(single, scaled, seconds, codes)
+    return Columns(scaled, seconds, codes)

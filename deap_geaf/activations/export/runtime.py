@@ -8,16 +8,27 @@ from typing import Any
 import numpy as np
 
 from deap_geaf.activations.export.rows import read_rows
-from deap_geaf.activations.outputs import decode_outputs
+from deap_geaf.activations.forward import Plan, mean_outputs
 from deap_geaf.data.encoding import Encoding, restore_values
-from deap_geaf.expressions.primitives import run_postfix
+
+_CHUNK_ROWS = 1024
 
 
 class Exported:
+    """In the document's plans, each array is given by its place among the weights."""
+
     def __init__(self, document: str, weights: bytes) -> None:
         self._document = json.loads(document)
         self._encoding = Encoding.from_json(self._document["preprocessor"])
-        self._layers = list(np.load(io.BytesIO(base64.b85decode(weights))).values())
+        arrays = list(np.load(io.BytesIO(base64.b85decode(weights))).values())
+        self._plans = [
+            Plan(
+                value,
+                [(name, program, arrays[i]) for name, program, i in banks],
+                [(program, arrays[i]) for program, i in layers],
+            )
+            for value, banks, layers in self._document["plans"]
+        ]
         self.classes = np.array(self._document["target"]["classes"])
 
     def predict(self, X: Any) -> np.ndarray:
@@ -27,16 +38,14 @@ class Exported:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A probability for each of ``classes``; for a regression, the values in one column."""
-        target = self._document["target"]
-        inputs, results = self._encoding.encode(read_rows(self._encoding, X)), []
-        for member, programs in enumerate(self._document["programs"]):
-            values = inputs
-            for i, layer in enumerate(self._layers):
-                values = values @ layer[member, :-1] + layer[member, -1]
-                with np.errstate(all="ignore"):
-                    values = run_postfix(programs[i], np, values) if i < len(programs) else values
-            results.append(decode_outputs(np, values.astype(float), self._document["loss"]))
-        if not np.isfinite(results).all():
+        target, rows = self._document["target"], read_rows(self._encoding, X)
+        chunks = np.array_split(rows, len(rows) // _CHUNK_ROWS + 1)
+        mean = np.concatenate([self._mean_outputs(chunk) for chunk in chunks], dtype=float)
+        if not np.isfinite(mean).all():
             raise ValueError("some rows drive an activation outside its domain")
-        mean = np.mean(results, axis=0)
         return restore_values(np, mean, target["mean"], target["scale"], target["log_offset"])
+
+    def _mean_outputs(self, rows: np.ndarray) -> np.ndarray:
+        columns = self._encoding.standardise(rows)
+        with np.errstate(all="ignore"):
+            return mean_outputs(np, self._plans, self._encoding, columns, self._document["loss"])

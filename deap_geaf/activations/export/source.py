@@ -10,13 +10,12 @@ from types import ModuleType
 
 import numpy as np
 
-from deap_geaf.activations import outputs
+from deap_geaf.activations import forward, outputs
 from deap_geaf.activations.export import rows, runtime
 from deap_geaf.activations.model import Model
 from deap_geaf.data import encoding
 from deap_geaf.data.columns import categories, cells, dates, numbers, types
 from deap_geaf.expressions import primitives
-from deap_geaf.expressions.opcodes import postfix
 
 # Each uses only those before it.
 _READING = (cells, numbers, dates, categories, types, encoding, rows)
@@ -35,7 +34,8 @@ def inputs(X):
 """
 _HEAD = '''"""A model evolved with deap_geaf. It has predict(X) and predict_proba(X).
 
-X is a DataFrame, or rows with the training columns in order. Its activations are
+X is a DataFrame, or rows with the training columns in order.
+The first network's activations are
 {activations}
 """
 '''
@@ -47,18 +47,30 @@ classes, predict, predict_proba = _MODEL.classes, _MODEL.predict, _MODEL.predict
 
 def to_numpy_source(model: Model) -> str:
     """The file's text. It carries this package's own code for preprocessing and primitives."""
+    arrays: list[np.ndarray] = []
+
+    def place(array: np.ndarray) -> int:
+        arrays.append(array)
+        return len(arrays) - 1
+
     document = {
         "preprocessor": model.preprocessor.to_json(),
         "target": vars(model.target),
         "loss": model.loss,
-        "programs": [[postfix(e) for e in member.expressions] for member in model.members],
+        "plans": [
+            (
+                value,
+                [(name, program, place(numbers)) for name, program, numbers in banks],
+                [(program, place(weights)) for program, weights in layers],
+            )
+            for value, banks, layers in (member.plan for member in model.members)
+        ],
     }
     buffer = io.BytesIO()
-    layers = zip(*(member.weights for member in model.members), strict=True)
-    np.savez_compressed(buffer, *map(np.stack, layers))
+    np.savez_compressed(buffer, *arrays)
     # Users' names and labels enter only inside a string literal, as JSON.
     tail = _TAIL.format(document=json.dumps(document), weights=base64.b85encode(buffer.getvalue()))
-    parts = map(_body, (*_READING, primitives, outputs, runtime))
+    parts = map(_body, (*_READING, primitives, outputs, forward, runtime))
     return "\n\n".join([_HEAD.format(activations="\n".join(model.activations)), *parts, tail])
 
 

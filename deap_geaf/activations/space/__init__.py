@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from deap_geaf.activations.space.genome import Genome
+from deap_geaf.activations.space.inputs import InputNeurons
 from deap_geaf.activations.space.network import Network
 
-__all__ = ["Genome", "Network", "Space"]
+__all__ = ["Genome", "InputNeurons", "Network", "Space"]
 
 
 class Space(Protocol):

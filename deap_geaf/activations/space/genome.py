@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from deap_geaf.activations.problem import Shape
 from deap_geaf.activations.settings import CHOICES, Settings
+from deap_geaf.activations.space.inputs import InputNeurons
 from deap_geaf.activations.space.network import Network
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
@@ -14,20 +16,22 @@ from deap_geaf.ge import Grammar, GrammarError
 
 # Sixteen replicates of such a network take 1.3 GB.
 MAX_PARAMETERS = 20_000_000
+_INPUT_CODONS = 32
 
 
 class Genome:
-    """A fixed-length list of codons: one for each evolving setting, then the activations'.
+    """A fixed-length list of codons: the evolving settings', the activations', the input neurons'.
 
     Any operator that keeps the length works on it.
 
     Args:
         settings: The grammar and the choices.
-        shape: A network's inputs and outputs, by which ``max_parameters`` is kept.
+        shape: A network's inputs and outputs, and how many of the inputs are numeric columns.
         rows: The rows of all trainings in one evaluation, by which ``max_work`` is kept.
     """
 
-    def __init__(self, settings: Settings, shape: tuple[int, int] = (1, 1), rows: int = 1) -> None:
+    def __init__(self, settings: Settings, shape: tuple[int, ...] = (1, 1), rows: int = 1) -> None:
+        shape = Shape(*shape)
         self.grammar = Grammar(settings.grammar)
         parse_examples(self.grammar.examples())
         self._definitions = DEFINED  # so that they go along to a worker
@@ -42,7 +46,12 @@ class Genome:
         starts = [len(self.genes) + i * settings.codons for i in range(count + 1)]
         #: Where the activations' codons are.
         self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
-        self.length = starts[-1]
+        #: What writes the input neurons, if there are any, and where their codons are.
+        self.input_grammar = _input_grammar(settings.input_bnf) if shape.numeric else None
+        self.length = starts[-1] + (
+            max(settings.codons, _INPUT_CODONS) if self.input_grammar else 0
+        )
+        self.input_segment = slice(starts[-1], self.length)
 
         smallest = _parameters(min(settings.layers), min(settings.widths), shape)
         largest = _parameters(max(settings.layers), max(settings.widths), shape)
@@ -59,7 +68,7 @@ class Genome:
             )
 
     def decode(self, codons: Sequence[int]) -> Network | None:
-        """The network, or None if an activation does not map or fails the screen."""
+        """The network, or None if a function does not map or fails the screen."""
         return self._decode(tuple(codons), self._definitions.entries)
 
     # Operators, the cache and the log each decode an individual. New definitions make a new key.
@@ -85,6 +94,11 @@ class Genome:
             patience=settings.patience,
             anneal=settings.anneal,
         )
+        if self.input_grammar and (own := codons[self.input_segment]):
+            text = self.input_grammar.phenotype(own, settings.max_wraps)
+            if not (inputs := self._input_neurons(text)):
+                return None
+            network = replace(network, inputs=inputs)
         return self._within_bounds(network)
 
     def writes(self, network: Network) -> bool:
@@ -112,9 +126,17 @@ class Genome:
                 offset += derivation.used_codons or 0
         return expressions
 
+    def _input_neurons(self, text: str | None) -> InputNeurons | None:
+        try:
+            inputs = InputNeurons.parse(text or "", self._definitions)
+        except InputError:  # unfinished, or too long
+            return None
+        functions = (bank.function.text for bank in inputs.banks)
+        return inputs if all(as_activation(f, self.settings.screen) for f in functions) else None
+
     def _small_enough(self, network: Network) -> bool:
-        limit = self.settings.max_parameters
-        return limit is None or network.parameters(*self._shape) <= limit
+        limit = min(self.settings.max_parameters or MAX_PARAMETERS, MAX_PARAMETERS)
+        return network.parameters(*self._shape) <= limit
 
     def _within_bounds(self, network: Network) -> Network | None:
         """Narrow the layers and cut the epochs, rather than waste the individual."""
@@ -123,8 +145,21 @@ class Genome:
             if not narrower:
                 return None
             network = replace(network, widths=(narrower.pop(),) * len(network.widths))
-        return network.within(self.settings.max_work, *self._shape, self._rows)
+        return network.within(self.settings.max_work, self._shape, self._rows)
 
 
-def _parameters(layers: int, width: int, shape: tuple[int, int]) -> int:
+def _input_grammar(text: str) -> Grammar | None:
+    """Checked now, so that a mistake in it is refused before a search."""
+    if not text:
+        return None
+    grammar = Grammar(text)
+    try:
+        for example in grammar.examples():
+            InputNeurons.parse(example)
+    except InputError as error:
+        raise InputError(f"the input grammar writes what are not input neurons: {error}") from None
+    return grammar
+
+
+def _parameters(layers: int, width: int, shape: Shape) -> int:
     return Network((parse("x"),) * layers, (width,) * layers).parameters(*shape)

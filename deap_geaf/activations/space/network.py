@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from deap_geaf.activations.problem import Loss
+from deap_geaf.activations.problem import Loss, Shape
 from deap_geaf.activations.settings import MAX_LAYERS, MAX_WIDTH
+from deap_geaf.activations.space.inputs import Bank, InputNeurons
 from deap_geaf.errors import InputError, check_range
 from deap_geaf.expressions import Expression
 
@@ -21,6 +22,7 @@ class Network:
         patience: Stop after this many epochs without a lower training loss; None never stops.
         weight_decay: Decoupled, as in AdamW; biases and learned constants are exempt.
         anneal: Lower the learning rate steadily, to zero at the end of the last epoch.
+        inputs: The input neurons; without them, the first layer reads the scaled columns.
     """
 
     activations: tuple[Expression, ...]
@@ -32,6 +34,7 @@ class Network:
     weight_decay: float = 0.0
     patience: int | None = 5
     anneal: bool = False
+    inputs: InputNeurons | None = None
 
     def __post_init__(self) -> None:
         if len(self.activations) != len(self.widths):
@@ -63,28 +66,44 @@ class Network:
         """An evolved output gives the probability itself, not its logit."""
         return Loss.CLIPPED if self.output and usual == Loss.LOGISTIC else usual
 
-    def parameters(self, inputs: int, outputs: int) -> int:
-        """Weights, biases and learned constants."""
-        learned = sum(expression.text.count("learn") for expression in self.expressions)
-        return learned + sum((a + 1) * b for a, b in pairwise((inputs, *self.widths, outputs)))
+    @property
+    def banks(self) -> tuple[Bank, ...]:
+        return self.inputs.banks if self.inputs else ()
 
-    def operations(self, inputs: int, outputs: int) -> int:
-        """The cost of one prediction: a multiply-add for each weight, plus activations' nodes."""
-        layers = zip(self.expressions, (*self.widths, outputs), strict=False)
-        return self.parameters(inputs, outputs) + sum((f.size - 1) * units for f, units in layers)
+    def sizes(self, shape: Shape) -> tuple[int, ...]:
+        """The inputs of the first dense layer, and then the units of each."""
+        added = shape.numeric * sum(bank.sums for bank in self.banks)
+        return shape.inputs + added, *self.widths, shape.outputs
 
-    def work(self, inputs: int, outputs: int, rows: int) -> int:
+    def parameters(self, inputs: int, outputs: int, numeric: int = 0) -> int:
+        """Weights, biases and learned constants.
+
+        The columns' scales do not count, since they end up in the first layer's weights.
+        """
+        functions = (*self.expressions, *(bank.function for bank in self.banks))
+        learned = sum(function.text.count("learn") for function in functions)
+        banks = numeric * sum(bank.neurons * (2 + bank.sums) for bank in self.banks)
+        dense = sum((a + 1) * b for a, b in pairwise(self.sizes(Shape(inputs, outputs, numeric))))
+        return learned + banks + dense
+
+    def operations(self, inputs: int, outputs: int, numeric: int = 0) -> int:
+        """The cost of one prediction: a multiply-add for each weight, plus functions' nodes."""
+        layers = [*zip(self.expressions, (*self.widths, outputs), strict=False)]
+        layers += [(bank.function, bank.neurons * numeric) for bank in self.banks]
+        nodes = sum((function.size - 1) * units for function, units in layers)
+        return self.parameters(inputs, outputs, numeric) + nodes
+
+    def work(self, shape: Shape, rows: int) -> int:
         """A measure of training time that needs no clock. A core does some 3e10 a second."""
-        parameters = self.parameters(inputs, outputs)
-        activations = sum(
-            units * (8 + 4 * f.size) * (1 + f.text.count("learn"))
-            for f, units in zip(self.activations, self.widths, strict=True)
-        )
+        parameters = self.parameters(*shape)
+        layers = [*zip(self.activations, self.widths, strict=True)]
+        layers += [(bank.function, bank.neurons * shape.numeric) for bank in self.banks]
+        functions = sum(n * (8 + 4 * f.size) * (1 + f.text.count("learn")) for f, n in layers)
         steps = -(-rows // self.batch_size)
-        return self.epochs * (rows * (parameters + activations) + steps * (8 * parameters + 5000))
+        return self.epochs * (rows * (parameters + functions) + steps * (8 * parameters + 5000))
 
-    def within(self, work: float | None, inputs: int, outputs: int, rows: int) -> "Network":
+    def within(self, work: float | None, shape: Shape, rows: int) -> "Network":
         """The same network with as many of its epochs as the work allows, and at least one."""
-        if work is None or (share := work / self.work(inputs, outputs, rows)) >= 1:
+        if work is None or (share := work / self.work(shape, rows)) >= 1:
             return self
         return replace(self, epochs=max(int(self.epochs * share), 1))

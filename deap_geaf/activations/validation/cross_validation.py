@@ -6,11 +6,18 @@ from typing import Self
 
 import numpy as np
 
+from deap_geaf.activations.complement import sketch
 from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.problem import Replicates
 from deap_geaf.activations.space import Network
-from deap_geaf.activations.trainers import Trainer
-from deap_geaf.activations.validation.metrics import Scoring, make_metric, of_one_length
+from deap_geaf.activations.trainers import Trained, Trainer
+from deap_geaf.activations.validation.metrics import (
+    Ensembles,
+    Scoring,
+    Skill,
+    make_metric,
+    of_one_length,
+)
 from deap_geaf.activations.validation.protocol import RUNG_EFFORT, Assessment, stream
 from deap_geaf.data.splits import Fold
 from deap_geaf.errors import InputError
@@ -32,6 +39,7 @@ class CrossValidation:
         scoring: A scikit-learn scorer or its name; by default the skill of the predictions.
         purpose: With the seed, it decides the folds and the seeds of the replicates.
         effort: 1 for the full score. A quarter uses a quarter of the replicates, or of the rows.
+        fewest_seeds: Each fold is trained on at least this often.
     """
 
     data: Dataset
@@ -40,6 +48,7 @@ class CrossValidation:
     scoring: Scoring | None = None
     purpose: str = "search"
     effort: float = 1.0
+    fewest_seeds: int = 1
 
     sign = 1.0
     test_rows = ()
@@ -52,37 +61,49 @@ class CrossValidation:
         return self._arrange(rng)
 
     def assess(self, network: Network, members: int = 1) -> Assessment:
-        trained = self.trainer(network, self.data.problem, self.replicates)
+        return self.judge(network, self.train(network), members)
+
+    def train(self, network: Network) -> Trained:
+        """The replicates, which go round the folds."""
+        return self.trainer(network, self.data.problem, self.replicates)
+
+    def judge(self, network: Network, trained: Trained, members: int = 1) -> Assessment:
+        """The score of what ``train`` gave."""
         steps = int(trained.steps.sum())
         if trained.failed.any():
             return Assessment(np.nan, steps)
-        folds = len(self._held)
-        seeds = len(self.replicates) // folds
-        together = 2 ** int(np.log2(min(members, seeds)))
+        folds = len(self.held)
+        together = 2 ** int(np.log2(min(members, len(self.replicates) // folds)))
         # Ensembles × their members × folds.
-        ensembles = np.arange(len(self.replicates)).reshape(-1, together, folds)
+        places = np.arange(len(self.replicates)).reshape(-1, together, folds)
+        said = self.data.decoded(network, trained.outputs)[places].mean(axis=1)
+        ensembles = Ensembles(said, lambda i, fold: [*map(trained.member, places[i, :, fold])])
         try:
-            score, shares = self._metric(network, trained, ensembles)
+            score, shares = self.metric(ensembles)
         except ValueError as error:
             hint = "" if self.data.target.classes else " (a log target predicts no negative value)"
             failure = f"the metric refused its predictions: {error}{hint}"
             return Assessment(np.nan, steps, failure=failure)
-        return Assessment(score, steps, shares)
+        return Assessment(score, steps, shares, sketch=sketch(self._skill.errors(ensembles)))
 
     def rungs(self) -> list[Self]:
         return [replace(self, effort=RUNG_EFFORT)]
 
     def fresh(self) -> Self:
-        return replace(self, purpose="finalists")
+        return replace(self, purpose="finalists", fewest_seeds=2)
 
     def _arrange(self, rng: np.random.Generator) -> None:
         given = self.data.folds
         folds, count = self._given_folds(given) if given else self._drawn_folds(rng)
+        folds = folds[:count]
+        count = max(count, self.fewest_seeds * len(folds))
         training, held = zip(*(folds[i % len(folds)] for i in range(count)), strict=True)
         seeds = rng.integers(2**63, size=count)
         self.replicates = Replicates(seeds, of_one_length(training), of_one_length(held))
-        self._held = held[: len(folds)]
-        self._metric = make_metric(self.scoring, self.data, self._held)
+        #: The rows that each fold holds out.
+        self.held = held[: len(folds)]
+        self.metric = make_metric(self.scoring, self.data, self.held)
+        self._skill = Skill(self.data, self.held)
 
     def _drawn_folds(self, rng: np.random.Generator) -> tuple[list[Fold], int]:
         """Folds, and the number of replicates that go round them."""

@@ -21,6 +21,8 @@ class Assessment(NamedTuple):
     shares: np.ndarray | None = None
     #: Why a network that trained has no score.
     failure: str | None = None
+    #: Its errors in a few numbers, by which networks that err alike are told from others.
+    sketch: list[float] | None = None
 
 
 class Validation(Protocol):

@@ -13,9 +13,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from deap_geaf.activations.dataset import Dataset, take_rows
-from deap_geaf.activations.space import Network
-from deap_geaf.activations.trainers import Trained
-from deap_geaf.activations.validation.metrics import Scoring
+from deap_geaf.activations.validation.metrics import Ensembles, Scoring
 from deap_geaf.data.targets import Target
 from deap_geaf.errors import InputError
 
@@ -84,19 +82,16 @@ class ScorerMetric:
         for fold in range(len(held)):
             self._check(fold)
 
-    def __call__(
-        self, network: Network, trained: Trained, ensembles: np.ndarray
-    ) -> tuple[float, np.ndarray]:
-        data, said = self._data, self._data.decoded(network, trained.outputs)
-
-        def outputs(fold: int, replicates: np.ndarray, X: ArrayLike) -> np.ndarray:
+    def __call__(self, ensembles: Ensembles) -> tuple[float, np.ndarray]:
+        def outputs(i: int, fold: int, X: ArrayLike) -> np.ndarray:
             if X is self._X[fold]:
-                return data.target.restore(said[replicates, : len(X)].mean(axis=0))
-            return data.model(network, [trained.member(r) for r in replicates]).outputs(X)
+                return self._data.target.restore(ensembles.said[i, fold, : len(X)])
+            members = ensembles.members(i, fold)
+            return self._data.model(members[0].network, members).outputs(X)
 
-        scores = np.empty((len(ensembles), len(self._held)))
+        scores = np.empty(ensembles.said.shape[:2])
         for i, fold in np.ndindex(scores.shape):
-            scores[i, fold] = self._score(fold, partial(outputs, fold, ensembles[i, :, fold]))
+            scores[i, fold] = self._score(fold, partial(outputs, i, fold))
         return float(scores.mean()), scores.mean(axis=0) / len(self._held)
 
     def _score(self, fold: int, outputs: Callable[[Any], np.ndarray]) -> float:

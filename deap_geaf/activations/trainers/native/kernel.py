@@ -6,6 +6,13 @@ from typing import Any
 import numba
 import numpy as np
 
+from deap_geaf.activations.trainers.native.banks import (
+    descend_bank,
+    descend_scales,
+    mix,
+    scale,
+    spread,
+)
 from deap_geaf.activations.trainers.native.interpreter import run_step
 from deap_geaf.activations.trainers.native.layout import RATES
 from deap_geaf.activations.trainers.native.losses import compare
@@ -38,6 +45,23 @@ def _glorot(memory: np.ndarray, layer: Any, states: np.ndarray, lane: int) -> No
         for unit in range(layer.units):
             at = layer.weights + row * layer.pitch + unit * layer.stride + lane
             memory[at] = limit * (_random_bits(states, lane) / 2.0**31 - 1)
+
+
+@helper
+def _scatter(memory: np.ndarray, layer: Any, states: np.ndarray, lane: int) -> None:
+    """A bank's neurons start with their centres spread from -2 to 2, and slopes from 0 to 2.
+
+    Its sums start small, so that a network leans on them only as far as the rows ask for it.
+    """
+    rows, limit = layer.neurons * layer.input_pitch, 0.5 / math.sqrt(layer.neurons)
+    for k in range(layer.neurons):
+        for column in range(layer.fan_in):
+            at = layer.weights + k * layer.input_pitch + column * layer.stride + lane
+            centre = 4 * (k + _random_bits(states, lane) / 2.0**32) / layer.neurons - 2
+            memory[at] = _random_bits(states, lane) / 2.0**31
+            memory[at + rows] = -memory[at] * centre
+            for d in range(layer.mixes):
+                memory[at + (2 + d) * rows] = limit * (_random_bits(states, lane) / 2.0**31 - 1)
 
 
 @helper
@@ -98,7 +122,9 @@ def run(
     layers: np.ndarray,
     steps: np.ndarray,
     heads: np.ndarray,
+    first: int,
     inputs: np.ndarray,
+    values: np.ndarray,
     targets: np.ndarray,
     row_weights: np.ndarray,
     loss: int,
@@ -117,11 +143,14 @@ def run(
 ) -> None:
     """Train up to ``LANES`` replicates, then compute their outputs on ``score_rows``."""
     flushed = flush_denormals(True)
-    first, last, head = layers[0], layers[len(layers) - 1], heads[0]
+    last, head, banks = layers[len(layers) - 1], heads[0], first - 1
+    front = layers[max(banks, 0)]  # without input neurons, the first dense layer
     replicates, epochs = losses.shape
     for lane in range(replicates if initialise else 0):
-        for i in range(len(layers)):
+        for i in range(first, len(layers)):
             _glorot(memory, layers[i], states, lane)
+        for i in range(banks):
+            _scatter(memory, layers[i], states, lane)
 
     running, power_1, power_2 = replicates, 1.0, 1.0
     for epoch in range(epochs + 1):
@@ -134,10 +163,21 @@ def run(
         for start in range(0, order.shape[1], batch_size):
             batch = order[:, start : start + batch_size]
             rows = batch.shape[1]
-            _gather(memory, first.inputs, first.input_pitch, first.stride, inputs, batch)
+            _gather(memory, front.inputs, front.input_pitch, front.stride, inputs, batch)
             for i in range(len(layers)):
                 layer = layers[i]
-                weigh_inputs(memory, layer, rows)
+                if i < first:
+                    table = values[layer.value]
+                    _gather(memory, layer.inputs, layer.input_pitch, layer.stride, table, batch)
+                if i < banks:
+                    spread(memory, layer, rows)
+                elif i == banks:
+                    for row in range(rows):
+                        scale(memory, front, row)
+                        for b in range(banks):
+                            mix(memory, layers[b], front, row)
+                else:
+                    weigh_inputs(memory, layer, rows)
                 for s in range(layer.first_step, layer.last_step):
                     run_step(memory, steps[s], rows * layer.pitch)
 
@@ -156,11 +196,16 @@ def run(
             done = (epoch + start / order.shape[1]) / epochs
             pace = 1 - done if anneal else 1.0
             correction = np.float32(pace * math.sqrt(1 - power_2) / (1 - power_1))
-            for i in range(len(layers) - 1, -1, -1):
+            shrinking = np.float32(pace * decay)
+            for i in range(len(layers) - 1, first - 1, -1):
                 layer = layers[i]
                 if i > 0:
                     propagate(memory, layer, layers[i - 1], rows)
-                descend(memory, layer, rows, correction, np.float32(pace * decay))
+                descend(memory, layer, rows, correction, shrinking)
+            for i in range(banks):
+                descend_bank(memory, layers[i], front, rows, correction, shrinking)
+            if first:
+                descend_scales(memory, front, rows, correction)
 
         if not training:
             break

@@ -10,21 +10,29 @@ Either way a unit of a replicate is at ``row * pitch + unit * stride + replicate
 in the same order, so both give the same bits.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from deap_geaf.activations.problem import Shape
+from deap_geaf.activations.space import Network
+from deap_geaf.activations.space.inputs import Bank, InputNeurons
 from deap_geaf.activations.trainers.native.simd import LANES, Memory, Value, cases
+from deap_geaf.data.encoding import VALUES
 from deap_geaf.expressions import PRIMITIVES, Expression
 from deap_geaf.expressions.opcodes import OPCODES, Instruction, postfix
+from deap_geaf.expressions.tree import X
 
 # The first vectors of the block: zeros, ones, and each lane's learning rate (0 once it stops).
 ZEROS, ONES, RATES, _FIRST_FREE = range(0, 4 * LANES, LANES)
 
 
 class Layer(NamedTuple):
-    """A layer's sizes, and the offsets of its matrices."""
+    """A layer's sizes, and the offsets of its matrices.
+
+    Input neurons come first: a layer for each bank, and then the front, whose outputs are the
+    inputs that pass straight on and the banks' sums. The front's weights are the columns' scales.
+    """
 
     stride: int
     fan_in: int
@@ -46,6 +54,11 @@ class Layer(NamedTuple):
     matrix_size: int
     first_step: int
     last_step: int
+    value: int = 0  # the place among VALUES of what a bank or the front reads
+    neurons: int = 0  # of a bank, for each column
+    mixes: int = 0  # its weighted sums for each column
+    place: int = 0  # where in a row of the front those begin
+    columns: int = 0  # a row with 1 for each of its columns
 
 
 class Operand(NamedTuple):
@@ -79,21 +92,28 @@ STEP = _record("opcode", "values", "slopes", *_OPERAND_FIELDS)
 class Layout:
     """A network's memory, with the tables that the kernel walks."""
 
-    def __init__(
-        self, sizes: Sequence[int], activations: Sequence[Expression], batch: int, packed: bool
-    ) -> None:
+    def __init__(self, network: Network, shape: Shape, batch: int, packed: bool) -> None:
         self.stride = LANES if packed else 1
         self.layers: list[Layer] = []
         self._batch = batch
         self._end = _FIRST_FREE
         self._steps: list[tuple[int, ...]] = []
         self._presets = {ONES: 1.0}
-        self._largest = batch * self._pitch(max(sizes[1:]))
+        sizes, banks = network.sizes(shape), network.banks
+        widest = max(*sizes[1:], *(bank.neurons * shape.numeric for bank in banks), 0)
+        self._largest = batch * self._pitch(widest)
         self._registers: dict[int, tuple[int, int]] = {}
 
-        inputs = self._take(batch * self._pitch(sizes[0]))
+        if network.inputs:
+            self._place_inputs(network.inputs, shape, sizes[0])
+        #: Where the dense layers begin.
+        self.first = len(self.layers)
+        inputs = (
+            self.layers[-1].outputs if self.layers else self._take(batch * self._pitch(sizes[0]))
+        )
+        activations = (*network.activations, network.output or X)
         for fan_in, units, activation in zip(sizes, sizes[1:], activations, strict=False):
-            self.layers.append(self._place_layer(inputs, fan_in, units, activation))
+            self.layers.append(self._place_dense(inputs, fan_in, units, activation))
             inputs = self.layers[-1].outputs
         last = self.layers[-1]
         head = Head(self._take(last.matrix_size), self._take(batch * LANES),
@@ -103,22 +123,44 @@ class Layout:
         self.memory.reshape(-1, LANES)[[at // LANES for at in self._presets]] = np.array(
             [*self._presets.values()]
         )[:, None]
+        for layer in self._banks():
+            self._view(layer.columns, 1, layer.fan_in)[:] = 1
+        if network.inputs:
+            self.scales()[:] = 1
         self.tables = (
             np.array(self.layers, LAYER),
             np.array(self._steps, STEP),
             np.array([head], HEAD),
         )
 
-    def weights(self, layer: Layer) -> np.ndarray:
-        """A view of shape (replicates, fan_in + 1, units); the last row holds the biases."""
-        matrix = self.memory[layer.weights :][: (layer.fan_in + 1) * layer.pitch]
-        matrix = matrix.reshape(layer.fan_in + 1, -1, self.stride)
-        return matrix[:, : layer.units].transpose(2, 0, 1)
+    def numbers(self) -> list[np.ndarray]:
+        """Views of the dense layers' weights and then the banks', as a result has them."""
+        dense = self.layers[self.first :]
+        views = [self._view(layer.weights, layer.fan_in + 1, layer.units) for layer in dense]
+        for bank in self._banks():
+            rows = self._view(bank.weights, (2 + bank.mixes) * bank.neurons, bank.fan_in)
+            views.append(rows.reshape(self.stride, -1, bank.neurons, bank.fan_in))
+        return views
 
-    def learned(self, layer: Layer) -> np.ndarray:
-        """A view of the learned constants, of shape (replicates, constants)."""
-        vectors = self.memory[layer.learned :][: layer.learned_count * LANES]
-        return vectors.reshape(-1, LANES)[:, : self.stride].T
+    def scales(self) -> np.ndarray:
+        """A view of the front's scales, of shape (replicates, inputs)."""
+        front = self.layers[self.first - 1]
+        return self._view(front.weights, 1, front.fan_in)[:, 0]
+
+    def learned(self) -> list[np.ndarray]:
+        """Views of each bank's and then each dense layer's constants: (replicates, constants)."""
+        layers = (*self._banks(), *self.layers[self.first :])
+        return [self._view(layer.learned, layer.learned_count, 1)[:, :, 0] for layer in layers]
+
+    def _banks(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer.neurons]
+
+    def _view(self, start: int, rows: int, units: int) -> np.ndarray:
+        pitch = self._pitch(units)
+        matrix = self.memory[start:][: rows * pitch].reshape(
+            rows, pitch // self.stride, self.stride
+        )
+        return matrix[:, :units].transpose(2, 0, 1)
 
     def _pitch(self, units: int) -> int:
         return -(-units * self.stride // LANES) * LANES
@@ -127,13 +169,43 @@ class Layout:
         self._end += size
         return self._end - size
 
-    def _place_layer(self, inputs: int, fan_in: int, units: int, activation: Expression) -> Layer:
+    def _place_inputs(self, neurons: InputNeurons, shape: Shape, joined: int) -> None:
+        place = shape.inputs
+        for bank in neurons.banks:
+            self.layers.append(self._place_bank(bank, shape.numeric, place))
+            place += bank.sums * shape.numeric
+        scales = self._pitch(shape.inputs)
+        front = self._place_layer(self._take(self._batch * scales), shape.inputs, joined, scales, X)
+        # It has no function, so its steps are none.
+        self.layers.append(front._replace(value=VALUES.index(neurons.value), last_step=0))
+
+    def _place_bank(self, bank: Bank, columns: int, place: int) -> Layer:
+        pitch = self._pitch(columns)
+        inputs, weights = self._take(self._batch * pitch), bank.neurons * (2 + bank.sums) * pitch
+        layer = self._place_layer(inputs, columns, bank.neurons * columns, weights, bank.function)
+        return layer._replace(
+            value=VALUES.index(bank.value),
+            neurons=bank.neurons,
+            mixes=bank.sums,
+            place=place * self.stride,
+            columns=self._take(pitch),
+        )
+
+    def _place_dense(self, inputs: int, fan_in: int, units: int, activation: Expression) -> Layer:
+        pitch = self._pitch(units)
+        layer = self._place_layer(inputs, fan_in, units, (fan_in + 1) * pitch, activation)
+        transposed = pitch * layer.input_pitch if self.layers and self.stride == 1 else 0
+        return layer._replace(transposed=self._take(transposed))
+
+    def _place_layer(
+        self, inputs: int, fan_in: int, units: int, weights_size: int, activation: Expression
+    ) -> Layer:
         input_pitch, pitch = self._pitch(fan_in), self._pitch(units)
-        size = self._batch * pitch
+        size = self._batch * pitch + LANES  # a bank may write a vector past its last row
         starts = [value for name, value in postfix(activation) if name == "learn"]
-        moments = (fan_in + 1) * pitch + len(starts) * LANES
+        moments = weights_size + len(starts) * LANES
         weights = self._take(3 * moments)
-        learned = weights + (fan_in + 1) * pitch
+        learned = weights + weights_size
         self._presets.update({learned + k * LANES: start for k, start in enumerate(starts)})
         sums, outputs, slopes, upstream, deltas = (self._take(size) for _ in range(5))
         sensitivities = self._take(len(starts) * size)
@@ -144,8 +216,7 @@ class Layout:
         for k in range(len(starts)):
             self._compile(activation, sums, learned, k, (outputs, sensitivities + k * size))
         return Layer(
-            self.stride, fan_in, units, input_pitch, pitch, inputs, weights,
-            self._take(pitch * input_pitch if self.layers and self.stride == 1 else 0),
+            self.stride, fan_in, units, input_pitch, pitch, inputs, weights, 0,
             sums, outputs, slopes, upstream, deltas, moments, learned, len(starts),
             sensitivities, size, first_step, len(self._steps),
         )  # fmt: skip

@@ -116,37 +116,62 @@ def _transpose(memory: Memory, layer: Any) -> None:
                 target[layer.input_pitch * i] = vector
 
 
+class Adam:
+    """Steps on one layer's numbers.
+
+    ``correction`` undoes the moments' bias towards zero, ``decay`` is the weight decay, and
+    ``pace`` multiplies the learning rate.
+    """
+
+    def __init__(
+        self, memory: Memory, layer: Any, correction: Value, decay: Value, pace: float = 1.0
+    ) -> None:
+        rates = memory[RATES]
+        self._memory, self._moments = memory, layer.moments
+        self._running, self._size = rates > 0.0, rates * splat(correction) * pace
+        self._keep = fma(-rates, decay, 1.0)
+
+    def step(self, at: Value, gradient: Value) -> None:
+        old = self._memory[at]
+        self._memory[at] = where(self._running, old - self._change(at, gradient), old)
+
+    def shrinking_step(self, at: Value, gradient: Value) -> None:
+        """With weight decay."""
+        old = self._memory[at]
+        new = fma(old, self._keep, -self._change(at, gradient))
+        self._memory[at] = where(self._running, new, old)
+
+    def _change(self, at: Value, gradient: Value) -> Value:
+        cell, first, second = self._memory + at, self._moments, self._moments * 2
+        mean = fma(gradient - cell[first], 1 - BETA_1, cell[first])
+        square = fma(fma(gradient, gradient, -cell[second]), 1 - BETA_2, cell[second])
+        cell[first], cell[second] = mean, square
+        return mean * self._size / (llvm("sqrt", square) + EPSILON)
+
+
 @inline
 def descend(memory: Memory, layer: Any, rows: Value, correction: Value, decay: Value) -> None:
-    """One Adam step on the layer's weights, biases and learned constants.
-
-    ``correction`` undoes the moments' bias towards zero. ``decay`` shrinks the weights alone.
-    """
-    rates = memory[RATES]
-    running, step_size = rates > 0.0, rates * splat(correction)
-
-    def adam(at: Value, gradient: Value, keep: Value | None = None) -> None:
-        cell, second = memory + at, layer.moments * 2
-        mean = fma(gradient - cell[layer.moments], 1 - BETA_1, cell[layer.moments])
-        square = fma(fma(gradient, gradient, -cell[second]), 1 - BETA_2, cell[second])
-        old, change = cell[0], mean * step_size / (llvm("sqrt", square) + EPSILON)
-        cell[layer.moments], cell[second] = mean, square
-        cell[0] = where(running, old - change if keep is None else fma(old, keep, -change), old)
-
-    keep = fma(-rates, decay, 1.0)
+    """One Adam step on the layer's weights, biases and learned constants. Only weights decay."""
+    adam = Adam(memory, layer, correction, decay)
     inputs = _Matrix(memory + layer.inputs, layer.stride, layer.input_pitch)
     deltas = _Matrix(memory + layer.deltas, layer.pitch, LANES)
+
+    def step_weights(row: Value, at: Value, total: Value) -> None:
+        adam.shrinking_step(layer.weights + row * layer.pitch + at, total)
+
     for read_unit in unit_readers(layer):
-        _multiply(
-            read_unit, inputs, deltas, (layer.fan_in, rows, layer.pitch),
-            lambda row, at, total: adam(layer.weights + row * layer.pitch + at, total, keep),
-        )  # fmt: skip
-        for k in span(0, layer.learned_count):
-            adam(layer.learned + k * LANES, _learned_gradient(memory, layer, k, rows, read_unit))
+        _multiply(read_unit, inputs, deltas, (layer.fan_in, rows, layer.pitch), step_weights)
+        descend_learned(memory, layer, rows, read_unit, adam)
     _multiply(
         Memory.broadcast, _Matrix(memory + ONES, 0, 0), deltas, (1, rows, layer.pitch),
-        lambda _, at, total: adam(layer.weights + layer.fan_in * layer.pitch + at, total),
+        lambda _, at, total: adam.step(layer.weights + layer.fan_in * layer.pitch + at, total),
     )  # fmt: skip
+
+
+def descend_learned(memory: Memory, layer: Any, rows: Value, read_unit: Any, adam: Adam) -> None:
+    """One step on the constants that the layer's function learns."""
+    for k in span(0, layer.learned_count):
+        adam.step(layer.learned + k * LANES, _learned_gradient(memory, layer, k, rows, read_unit))
 
 
 def _learned_gradient(memory: Memory, layer: Any, k: Value, rows: Value, read_unit: Any) -> Value:

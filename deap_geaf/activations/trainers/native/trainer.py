@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from deap_geaf.activations.problem import Problem, Replicates
+from deap_geaf.activations.member import Member
+from deap_geaf.activations.problem import Problem, Replicates, Shape
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.native import kernel
 from deap_geaf.activations.trainers.native.layout import RATES, Layout
@@ -23,14 +23,6 @@ _FORWARD_BATCH = 64
 _PATIENCE_OFF = 2**62
 
 
-class Member(NamedTuple):
-    """One trained network. Its expressions hold the constants that it learned."""
-
-    expressions: list[Expression]
-    #: For each layer, (fan_in + 1, units); the last row holds the biases.
-    weights: list[np.ndarray]
-
-
 @dataclass(frozen=True)
 class TrainedNetworks:
     """A ``Trained`` of dense networks. The first axis of every array is the replicate."""
@@ -38,7 +30,9 @@ class TrainedNetworks:
     network: Network
     #: For each layer, (replicates, fan_in + 1, units); the last row holds the biases.
     weights: list[np.ndarray]
-    #: For each layer, the final values of its ``learn`` constants.
+    #: For each bank of input neurons, (replicates, 2 + sums, neurons, columns).
+    banks: list[np.ndarray]
+    #: For each bank and then each layer, the final values of its ``learn`` constants.
     learned: list[np.ndarray]
     #: (replicates, score rows, outputs), before any sigmoid or softmax.
     outputs: np.ndarray
@@ -57,15 +51,26 @@ class TrainedNetworks:
     def failed(self) -> np.ndarray:
         """Which replicates met a non-finite loss, weight or output."""
         finite = np.isfinite(self.final_losses)
-        for array in (*self.weights, *self.learned, self.outputs):
+        for array in (*self.weights, *self.banks, *self.learned, self.outputs):
             finite &= np.isfinite(array).reshape(len(finite), -1).all(axis=1)
         return ~finite
 
     def member(self, replicate: int) -> Member:
         learned = (float(f"{c:.7g}") for constants in self.learned for c in constants[replicate])
-        # Parsed again, they are the very trees that a saved model will load.
-        expressions = [parse(e.with_learned(learned).text) for e in self.network.expressions]
-        return Member(expressions, [layer[replicate] for layer in self.weights])
+
+        def fitted(function: Expression) -> Expression:
+            # Parsed again, it is the very tree that a saved model will load.
+            return parse(function.with_learned(learned).text)
+
+        own = self.network
+        banks = tuple(bank._replace(function=fitted(bank.function)) for bank in own.banks)
+        network = own.with_expressions([fitted(expression) for expression in own.expressions])
+        return Member(
+            own,
+            replace(network, inputs=own.inputs and replace(own.inputs, banks=banks)),
+            [layer[replicate] for layer in self.weights],
+            [bank[replicate] for bank in self.banks],
+        )
 
 
 def train(
@@ -84,55 +89,72 @@ def train(
         network: Shape, activations and training settings.
         problem: Inputs, targets and loss.
         replicates: Each replicate's seed, training rows, and the rows to compute outputs for.
-        initial: Weights to start from, shaped as the result's ``weights`` or without the first
-            axis. By default Glorot-uniform weights and zero biases.
+        initial: Weights to start from, shaped as the result's ``weights`` and then its ``banks``,
+            or without their first axis. By default Glorot-uniform weights and zero biases.
         shuffle: Whether each epoch takes the rows in a new order.
     """
     count, rows = replicates.train_rows.shape
     if replicates.last_row >= len(problem.inputs):
         raise InputError(f"row {replicates.last_row} is not among {len(problem.inputs)} rows")
-    sizes = (problem.inputs.shape[1], *network.widths, problem.targets.shape[1])
-    activations = (*network.activations, network.output or X)
-    batch = min(network.batch_size, rows)
-    epochs = np.zeros(count, np.int64)
-    trained = TrainedNetworks(
-        network,
-        [np.empty((count, a + 1, b), np.float32) for a, b in pairwise(sizes)],
-        [np.empty((count, a.text.count("learn")), np.float32) for a in activations],
-        np.empty((count, replicates.score_rows.shape[1], sizes[-1]), np.float32),
-        np.full((count, network.epochs), np.nan),
-        epochs,
-        np.empty_like(epochs),
-    )
-    for group in groups(count, max(sizes[1:])):
+    shape, batch = problem.shape, min(network.batch_size, rows)
+    trained = _untrained(network, shape, count, replicates.score_rows.shape[1])
+    for group in groups(count, max(network.sizes(shape)[1:])):
         size = group.stop - group.start
-        layout = Layout(sizes, activations, batch, packed=size > 1)
+        layout = Layout(network, shape, batch, packed=size > 1)
         layout.memory[RATES : RATES + LANES] = network.learning_rate
-        for layer, start, like in zip(layout.layers, initial or (), trained.weights, strict=False):
-            layout.weights(layer)[:size] = np.broadcast_to(start, like.shape)[group]
+        for view, start in zip(layout.numbers(), initial or (), strict=False):
+            view[:size] = np.broadcast_to(start, (count, *view.shape[1:]))[group]
         kernel.run(
-            layout.memory, *layout.tables,
-            problem.inputs, problem.targets, problem.row_weights, int(network.loss(problem.loss)),
+            layout.memory, *layout.tables, layout.first, problem.inputs, problem.values,
+            problem.targets, problem.row_weights, int(network.loss(problem.loss)),
             replicates.seeds[group].copy(), replicates.train_rows[group].copy(),
             replicates.score_rows[group], batch, network.patience or _PATIENCE_OFF,
             float(network.weight_decay), network.anneal, initial is None, shuffle,
-            trained.losses[group], epochs[group], trained.outputs[group],
+            trained.losses[group], trained.epochs[group], trained.outputs[group],
         )  # fmt: skip
-        for i, layer in enumerate(layout.layers):
-            trained.weights[i][group] = layout.weights(layer)[:size]
-            trained.learned[i][group] = layout.learned(layer)[:size]
-    trained.steps[:] = epochs * -(-rows // batch)
+        results = (*trained.weights, *trained.banks, *trained.learned)
+        for result, view in zip(results, (*layout.numbers(), *layout.learned()), strict=True):
+            result[group] = view[:size]
+        if network.inputs:
+            _fold_scales(trained.weights[0][group], layout.scales()[:size], shape)
+    trained.steps[:] = trained.epochs * -(-rows // batch)
     return trained
 
 
-def forward(network: Network, weights: Sequence[np.ndarray], inputs: np.ndarray) -> np.ndarray:
+def _untrained(network: Network, shape: Shape, count: int, score_rows: int) -> TrainedNetworks:
+    """Room for the results."""
+
+    def room(*sizes: int) -> np.ndarray:
+        return np.empty((count, *sizes), np.float32)
+
+    functions = (*(bank.function for bank in network.banks), *network.activations)
+    return TrainedNetworks(
+        network,
+        [room(fan_in + 1, units) for fan_in, units in pairwise(network.sizes(shape))],
+        [room(2 + bank.sums, bank.neurons, shape.numeric) for bank in network.banks],
+        [room(function.text.count("learn")) for function in (*functions, network.output or X)],
+        room(score_rows, shape.outputs),
+        np.full((count, network.epochs), np.nan),
+        np.zeros(count, np.int64),
+        np.zeros(count, np.int64),
+    )
+
+
+def _fold_scales(first: np.ndarray, scales: np.ndarray, shape: Shape) -> None:
+    """Multiply the first layer's weights by their columns' scales, which a model then lacks."""
+    of_banks = np.resize(np.arange(shape.numeric), first.shape[1] - 1 - shape.inputs)
+    with np.errstate(all="ignore"):  # a replicate may have failed
+        first[:, :-1] *= scales[:, np.r_[: shape.inputs, of_banks], None]
+
+
+def forward(member: Member, inputs: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
     """One trained network's outputs, before any sigmoid or softmax."""
+    network = replace(member.fitted, epochs=0, batch_size=_FORWARD_BATCH)
+    outputs = member.weights[-1].shape[1]
+    problem = Problem(inputs, np.zeros((len(inputs), outputs), np.float32), values=values)
     rows = np.arange(len(inputs))
-    problem = Problem(inputs, np.zeros((len(inputs), weights[-1].shape[1]), np.float32))
-    idle = replace(network, epochs=0, batch_size=_FORWARD_BATCH)
-    return train(
-        idle, problem, Replicates(0, rows[:_FORWARD_BATCH], rows), initial=weights
-    ).outputs[0]
+    replicates = Replicates(0, rows[:_FORWARD_BATCH], rows)
+    return train(network, problem, replicates, initial=[*member.weights, *member.banks]).outputs[0]
 
 
 def groups(count: int, width: int) -> list[slice]:
