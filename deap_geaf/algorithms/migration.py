@@ -15,6 +15,9 @@ from deap_geaf.storage import Archive
 # Quoted text, which stays as it is, or the start of an expression's repr.
 _QUOTED_OR_PARSE = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|\bparse\(""")
 
+# A network of the activation search, which had no input neurons.
+_NETWORK = re.compile(r"^(Network\(activations=.*, anneal=\w+)\)$")
+
 
 def upgrade_checkpoint(
     archive: Archive, toolbox: base.Toolbox, store: IndividualStore, examples: Sequence[Any]
@@ -63,12 +66,14 @@ def _upgrade_cache(state: Any, counts: Counter[str]) -> Any:
     """A cache held the run's counts, and its keys were reprs, which today's keys resemble."""
     if isinstance(state, dict) and {"cache", "counts", "described"} <= state.keys():
         counts.update(state["counts"])
-        state["cache"] = [
-            (_QUOTED_OR_PARSE.sub(lambda found: found[1] or "Expression(text=", key), values, {})
-            for key, values in state["cache"].items()
-        ]
+        state["cache"] = [(_upgrade_key(key), values, {}) for key, values in state["cache"].items()]
         state["rungs"] = [_upgrade_cache(rung, counts) for rung in state.get("rungs", ())]
     return state
+
+
+def _upgrade_key(key: str) -> str:
+    key = _QUOTED_OR_PARSE.sub(lambda found: found[1] or "Expression(text=", key)
+    return _NETWORK.sub(r"\1, inputs=None)", key)
 
 
 def _scores_since_restart(history: list[dict[str, Any]]) -> list[float]:

@@ -30,7 +30,7 @@ def _nothing_defined(monkeypatch):
 
 
 def evaluator_with(**changes):
-    return Evaluator(Dataset(X, y), SMALL.changed(**changes), jobs=1)
+    return Evaluator(Dataset(X, y), SMALL.changed(input_grammar="", **changes), jobs=1)
 
 
 def fitness(evaluator):
