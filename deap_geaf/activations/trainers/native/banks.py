@@ -5,7 +5,7 @@ block of columns need not end with a vector. What a write puts past its end is o
 next block, so blocks and rows are always written in order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from deap_geaf.activations.trainers.native.layout import unit_readers
@@ -57,6 +57,14 @@ class _Bank:
         return self.slope((d + 2) * self._layer.neurons + k)
 
 
+def _dot(pairs: Iterable[tuple[Value, Value]]) -> Value:
+    """The sum of the products of pairs, which a ``span`` may yield."""
+    total = Variable(splat(0.0))
+    for a, b in pairs:
+        total.value = fma(a, b, total.value)
+    return total.value
+
+
 @inline
 def spread(memory: Memory, layer: Any, rows: Value) -> None:
     """A bank's sums = slopes × values + shifts"""
@@ -82,11 +90,11 @@ def mix(memory: Memory, layer: Any, front: Any, row: Value) -> None:
     bank = _Bank(memory, layer, front)
     for d in span(0, layer.mixes):
         for at in bank.vectors():
-            total = Variable(splat(0.0))
-            for k in span(0, layer.neurons):
-                output = bank.neuron(layer.outputs, row, k)[at]
-                total.value = fma(output, memory[bank.weight(d, k) + at], total.value)
-            bank.sum(front.outputs, row, d)[at] = total.value * memory[front.weights + at]
+            total = _dot(
+                (bank.neuron(layer.outputs, row, k)[at], memory[bank.weight(d, k) + at])
+                for k in span(0, layer.neurons)
+            )
+            bank.sum(front.outputs, row, d)[at] = total * memory[front.weights + at]
 
 
 @inline
@@ -98,11 +106,11 @@ def descend_bank(
     for row in span(0, rows):
         for k in span(0, layer.neurons):
             for at in bank.vectors():
-                total = Variable(splat(0.0))
-                for d in span(0, layer.mixes):
-                    upstream = bank.sum(front.upstream, row, d)[at]
-                    total.value = fma(upstream, memory[bank.weight(d, k) + at], total.value)
-                bank.neuron(layer.upstream, row, k)[at] = total.value * memory[front.weights + at]
+                total = _dot(
+                    (bank.sum(front.upstream, row, d)[at], memory[bank.weight(d, k) + at])
+                    for d in span(0, layer.mixes)
+                )
+                bank.neuron(layer.upstream, row, k)[at] = total * memory[front.weights + at]
 
     adam = Adam(memory, layer, correction, decay)
     for k in span(0, layer.neurons):
@@ -116,15 +124,15 @@ def descend_bank(
             adam.step(bank.slope(k) + at, by_slope.value)
             adam.step(bank.shift(k) + at, by_shift.value)
             for d in span(0, layer.mixes):
-                total, weight = Variable(splat(0.0)), bank.weight(d, k) + at
-                for row in span(0, rows):
-                    upstream = bank.sum(front.upstream, row, d)[at]
-                    output = bank.neuron(layer.outputs, row, k)[at]
-                    total.value = fma(upstream, output, total.value)
+                weight = bank.weight(d, k) + at
+                total = _dot(
+                    (bank.sum(front.upstream, row, d)[at], bank.neuron(layer.outputs, row, k)[at])
+                    for row in span(0, rows)
+                )
                 # Past the bank's last column the front has other inputs, which it must not touch.
                 own = memory[layer.columns + at] > 0.0
-                memory[front.sums + at] += where(own, total.value * memory[weight], 0.0)
-                adam.shrinking_step(weight, total.value * memory[front.weights + at])
+                memory[front.sums + at] += where(own, total * memory[weight], 0.0)
+                adam.shrinking_step(weight, total * memory[front.weights + at])
     for read_unit in unit_readers(layer):
         descend_learned(memory, layer, rows, read_unit, adam)
 

@@ -99,8 +99,8 @@ class Layout:
         self._end = _FIRST_FREE
         self._steps: list[tuple[int, ...]] = []
         self._presets = {ONES: 1.0}
-        sizes, banks = network.sizes(shape), network.banks
-        widest = max(*sizes[1:], *(bank.neurons * shape.numeric for bank in banks), 0)
+        sizes = network.sizes(shape)
+        widest = max([*sizes[1:], *(bank.neurons * shape.numeric for bank in network.banks)])
         self._largest = batch * self._pitch(widest)
         self._registers: dict[int, tuple[int, int]] = {}
 
