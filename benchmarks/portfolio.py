@@ -19,9 +19,8 @@ from table_peers import Outer, tables_in
 
 from deap_geaf import ge
 from deap_geaf.activations import Dataset, Evaluator, Genome, Settings
-from deap_geaf.activations.operators import initStart
+from deap_geaf.activations.operators import individual_of
 from deap_geaf.activations.portfolio import Start, portfolio
-from deap_geaf.activations.settings import CHOICES
 
 ACTIVATIONS = ["relu(x)", "relu(x)", "gelu(x)", "gelu(x)", "swish(x)", "tanh(x)", "sin(2 * x)"]
 # A blend has several networks, so a table's four best count.
@@ -32,7 +31,7 @@ SPLIT = 9  # none of those that the benchmarks report
 
 
 def decoded(start, genome):
-    return genome.decode(initStart(partial(ge.initRandom, list, genome.length), genome, start))
+    return genome.decode(individual_of(start, genome))
 
 
 def drawn(settings):
@@ -40,8 +39,8 @@ def drawn(settings):
     genome = Genome(settings, (12, 1, 12))
     while True:
         inputs = genome.input_grammar.phenotype(ge.initRandom(list, genome.length))
-        choices = [random.choice(getattr(settings, name)) for name in CHOICES]
-        start = Start(inputs, random.choice(ACTIVATIONS), *choices)
+        choices = {name: random.choice(getattr(settings, name)) for name in genome.genes}
+        start = Start(random.choice(ACTIVATIONS), choices, inputs)
         if (network := decoded(start, genome)) and min(network.widths) >= 8:
             return start
 
@@ -82,10 +81,8 @@ if __name__ == "__main__":
     parser.add_argument("--draws", type=int, default=60)
     parser.add_argument("--results", default="runs/portfolio.jsonl")
     arguments = parser.parse_args()
-    settings, present = (
-        Settings(max_parameters=arguments.max_parameters),
-        portfolio(arguments.max_parameters),
-    )
+    settings = Settings(max_parameters=arguments.max_parameters)
+    present = portfolio(Genome(settings))
     random.seed(0)
     starts = [*present, *(drawn(settings) for _ in range(arguments.draws))]
     jobs = (
@@ -95,5 +92,9 @@ if __name__ == "__main__":
     errors, work = np.moveaxis(Parallel(-1)(jobs), 2, 0)
     gaps = np.minimum(errors - errors.min(axis=1, keepdims=True), FARTHEST)
     best = [starts[place] for place in chosen(gaps, work.mean(axis=0), settings.population)]
-    rows = ([inputs, function, *(f"{n:g}" for n in numbers)] for inputs, function, *numbers in best)
-    csv.writer(sys.stdout, lineterminator="\n").writerows([Start._fields, *rows])
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["inputs", "activation", *best[0].choices])
+    for start in best:
+        writer.writerow(
+            [start.inputs, start.activation, *map("{:g}".format, start.choices.values())]
+        )

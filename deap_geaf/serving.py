@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from deap_geaf.loading import load
-from deap_geaf.searching import TableModel
+from deap_geaf.searching import Head, TableModel
 from deap_geaf.storage import StrPath
 from deap_geaf.tracking import MLflowLogger
 
@@ -25,7 +25,7 @@ def log_model(logger: MLflowLogger, path: StrPath) -> None:
     inputs = [{"type": "any", "name": name, "required": False} for name in names or ()]
     outputs = [
         {"type": _TYPES.get(np.array(head.target.classes).dtype.kind, "string")}
-        | ({} if head.task is None else {"name": column})
+        | ({} if _is_plain(head) else {"name": column})
         for head in heads
         for column in head.columns
     ]
@@ -34,18 +34,23 @@ def log_model(logger: MLflowLogger, path: StrPath) -> None:
     logger.log_model(path, __name__, signature | {"outputs": json.dumps(outputs)})
 
 
+def _is_plain(head: Head) -> bool:
+    """Whether it is all that its model predicts, and has one column."""
+    return head.task is None and len(head.columns) == 1
+
+
 class _Served:
     def __init__(self, model: TableModel) -> None:
         self._model = model
 
     def predict(self, X: ArrayLike, params: Mapping[str, Any] | None = None) -> Any:
-        """Labels or values; for a behaviors model, a column for each task."""
+        """Labels or values; for several outputs or tasks, a column for each."""
         model = self._model
         if isinstance(X, pd.DataFrame) and len(X) == 1 and isinstance(X.iloc[0, 0], list):
             X = pd.DataFrame(X.iloc[0].to_dict())  # MLflow takes columns of text for one row
         columns: dict[str, np.ndarray] = {}
         for head in model.heads:
-            if head.task is None:
+            if _is_plain(head):
                 return model.predict(X)
             columns |= head.by_column(model.predict(X, head.task))
         return pd.DataFrame(columns)

@@ -1,8 +1,10 @@
 """Evolve the two activations of a small Keras CNN. Needs the `tensorflow` extra."""
 
-import random
+import os
 
-from deap import tools
+os.environ["KERAS_BACKEND"] = "jax"  # one compiled program then trains every candidate
+
+import keras
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
@@ -11,8 +13,6 @@ from deap_geaf.tracking import MLflowLogger
 
 
 def build(functions):
-    import keras  # here, so that the search itself stays small
-
     model = keras.Sequential(
         [
             keras.Input((8, 8, 1)),
@@ -30,13 +30,13 @@ digits = load_digits()
 images = digits.images[..., None] / 16
 X, X_test, y, y_test = train_test_split(images, digits.target, random_state=0)
 
-random.seed(0)
-settings, best = activations.Settings(population=6, generations=1), tools.HallOfFame(1)
-evaluator = activations.KerasEvaluator(build, X, y, layers=2, settings=settings, epochs=4)
-with evaluator, MLflowLogger(params={"seed": 0}) as logger:
-    toolbox = activations.make_toolbox(evaluator)
-    toolbox.evolve(toolbox.population(), halloffame=best, callbacks=[logger])
+settings = activations.Settings(generations=4)
+evaluator = activations.KerasJaxEvaluator(build, X, y, layers=2, settings=settings, epochs=4)
+with MLflowLogger(params={"seed": 0}) as logger:
+    winner = activations.search(evaluator, callbacks=[logger]).model
 
-for functions in ([f.text for f in evaluator.activations(best[0])], ["relu", "relu"]):
-    _, accuracy = evaluator.fit(functions).evaluate(X_test, y_test, verbose=0)
-    print(f"{functions}: test accuracy {accuracy:.3f}")
+winner.save("digits.keras")
+models = {" | ".join(winner.activations): keras.saving.load_model("digits.keras")}
+models["relu | relu"] = evaluator.fit(["relu", "relu"])
+for name, model in models.items():
+    print(f"{name}: test accuracy {model.evaluate(X_test, y_test, verbose=0)[1]:.3f}")

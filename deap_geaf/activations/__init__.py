@@ -1,9 +1,11 @@
 """Grammatical evolution of the activation functions of small dense networks."""
 
+from typing import TYPE_CHECKING, Any
+
 from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.delivery import deliver, fit_baseline, fit_model
 from deap_geaf.activations.evaluator import Evaluator
-from deap_geaf.activations.keras_evaluator import KerasEvaluator
+from deap_geaf.activations.keras_evaluator import KerasEvaluator, KerasJaxEvaluator
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.settings import PRESETS, Settings
 from deap_geaf.activations.space import Genome, InputNeurons, Network, Space
@@ -12,6 +14,9 @@ from deap_geaf.activations.trainers import OneByOne, Trained, Trainer
 from deap_geaf.activations.validation import Assessment, Validation
 from deap_geaf.searching import Result, search
 
+if TYPE_CHECKING:
+    from deap_geaf.activations.jax_evaluator import JaxEvaluator, JaxModel
+
 __all__ = [
     "PRESETS",
     "Assessment",
@@ -19,7 +24,10 @@ __all__ = [
     "Evaluator",
     "Genome",
     "InputNeurons",
+    "JaxEvaluator",
+    "JaxModel",
     "KerasEvaluator",
+    "KerasJaxEvaluator",
     "Model",
     "Network",
     "OneByOne",
@@ -35,3 +43,12 @@ __all__ = [
     "make_toolbox",
     "search",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """JAX takes a second to load, so only those who ask for its parts wait for it."""
+    if name not in ("JaxEvaluator", "JaxModel"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from deap_geaf.activations import jax_evaluator
+
+    return getattr(jax_evaluator, name)

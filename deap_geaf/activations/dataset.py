@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
@@ -17,9 +18,11 @@ from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts
 from deap_geaf.data import Split, choose_split
 from deap_geaf.data.columns.types import ColumnType
+from deap_geaf.data.encoding import VALUES
 from deap_geaf.data.preprocessing import Preprocessor
+from deap_geaf.data.splits import Shuffled
 from deap_geaf.data.splitters import folds_of
-from deap_geaf.data.targets import Target, Task, as_vector
+from deap_geaf.data.targets import Target, Task, as_target
 from deap_geaf.data.weights import checked_weights, weigh_rows
 from deap_geaf.errors import InputError, check_choice
 
@@ -61,7 +64,7 @@ class Dataset:
 
     Args:
         X: An array or a DataFrame; text, dates and missing values are allowed.
-        y: Labels or values.
+        y: Labels or values; for several outputs, a column of values for each.
         settings: Decides whether inputs are scaled; by default the ``Evaluator``'s do.
         task: ``classification`` or ``regression``; by default guessed from ``y``.
         positive: Of two classes, the one that F1 is about.
@@ -96,7 +99,7 @@ class Dataset:
             raise InputError(f"a search needs {MIN_ROWS} training rows, but n_samples={len(y)}")
         if split and (groups is not None or cv is not None):
             raise InputError("give either a split, or groups and cv")
-        y, weights = as_vector(y), checked_weights(sample_weight, len(y))
+        y, weights = as_target(y), checked_weights(sample_weight, len(y))
         kept = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         self.target = _target(y[kept], task, positive, loss, log_target)
         if len(kept) < MIN_ROWS:
@@ -115,6 +118,10 @@ class Dataset:
         classify = self.labels is not None
         #: The user's own folds, if any.
         self.folds = None if cv is None else folds_of(cv, X, y, groups, kept, classify)
+        if settings and settings.protocol == "fit":
+            if groups is not None:
+                raise InputError("a search on the fit holds out no rows, so it takes no groups")
+            split = Shuffled(len(y))
         self.split = (split or choose_split(X, y, groups=None if self.folds else groups)).take(kept)
 
     def __len__(self) -> int:
@@ -129,12 +136,15 @@ class Dataset:
         settings = settings or self._settings or Settings()
         if settings.evolve_output:
             self.check_binary("an evolved output")
-        if settings.scale_inputs == self._scaled:
-            return self, settings
-        if self._settings:
+        if settings.scale_inputs != self._scaled and self._settings:
             raise InputError("the Dataset's settings and the Evaluator's differ in scale_inputs")
-        data = copy(self)
-        data._prepare(settings.scale_inputs)
+        data, is_straight = copy(self), self._scaled and not self.preprocessor.limit
+        if settings.scale_inputs != self._scaled or (settings.bend_inputs and is_straight):
+            data._prepare(settings.scale_inputs)
+        if data.preprocessor.limit and not settings.bend_inputs:
+            data._straighten()
+        if settings.protocol == "fit" and self.target.width > 1 and not self.target.classes:
+            data._share_one_scale()
         return data, settings
 
     def check_binary(self, what: str) -> None:
@@ -174,6 +184,19 @@ class Dataset:
         self.preprocessor = own.with_knots(read)
         inputs, values = self.preprocessor.for_networks(read)
         self.problem = Problem(inputs, self._targets(self.truth), self._loss, self._weights, values)
+
+    def _straighten(self) -> None:
+        """Let the scaled values be the raw ones."""
+        self.preprocessor, self.problem = replace(self.preprocessor, limit=None), copy(self.problem)
+        problem, raw = self.problem, self.problem.values[VALUES.index("raw")]
+        problem.inputs = np.hstack([raw, problem.inputs[:, raw.shape[1] :]])
+        problem.values = problem.values[[VALUES.index(v) for v in ("raw", "raw", "quantile")]]
+
+    def _share_one_scale(self) -> None:
+        """A signal's channels have one unit, so the fit weighs their errors alike."""
+        self.target, self.problem = self.target.on_one_scale(), copy(self.problem)
+        self.truth = self.target.encode(self.y)
+        self.problem.targets = np.ascontiguousarray(self.truth, np.float32)
 
     def _targets(self, outputs: np.ndarray) -> np.ndarray:
         """Of two classes, a network learns only the second."""

@@ -18,8 +18,8 @@ from deap_geaf.activations.evaluator import Evaluator
 from deap_geaf.activations.settings import PRESETS, Settings
 from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.algorithms.loop import Callback
-from deap_geaf.data.targets import as_vector
-from deap_geaf.errors import check_choice, check_range
+from deap_geaf.data.targets import as_target, as_vector
+from deap_geaf.errors import InputError, check_choice, check_range
 from deap_geaf.expressions.defining import adopt
 from deap_geaf.expressions.definitions import DEFINED
 from deap_geaf.searching import Measure, search
@@ -126,7 +126,8 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
     Args:
         activations: Fix the activations, such as ``"relu"``, on plain inputs; the shape and the
             training are still searched.
-        settings: ``"default"``, ``"paper"`` or a ``Settings``. The others override it.
+        settings: ``"default"``, ``"paper"``, ``"signal"`` or a ``Settings``.
+            The other arguments override it.
         hidden_layers: Use the paper's network, with this many hidden layers.
         max_parameters: A bound on the fitted model, ensemble included.
         against: ``"parameters"`` or ``"operations"``: also find the front of score against that.
@@ -189,7 +190,7 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class GEAFRegressor(RegressorMixin, _Estimator):
-    """``GEAFClassifier``'s search for a numeric target, with its arguments but ``class_weight``.
+    """``GEAFClassifier``'s search for numeric targets, with its arguments but ``class_weight``.
 
     Args:
         loss: The error that training minimises: ``"squared"`` aims at the mean, and
@@ -200,6 +201,11 @@ class GEAFRegressor(RegressorMixin, _Estimator):
     loss: Literal["squared", "absolute"] = "squared"
     log_target: bool = False
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
     def fit(
         self,
         X: ArrayLike,
@@ -207,13 +213,13 @@ class GEAFRegressor(RegressorMixin, _Estimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """As ``GEAFClassifier.fit``, with a value for each row."""
+        """As ``GEAFClassifier.fit``, with a value for each row, or a column for each output."""
         learned = {"task": "regression", "loss": self.loss, "log_target": self.log_target}
-        self._fit(
-            X, column_or_1d(y, warn=True), sample_weight=sample_weight, groups=groups, **learned
-        )
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
+        self._fit(X, as_target(y), sample_weight=sample_weight, groups=groups, **learned)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """A value for each row."""
+        """A value for each row, or a row of values."""
         return self._model().predict(self._checked(X))

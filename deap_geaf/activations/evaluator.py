@@ -3,23 +3,33 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from math import inf
 from typing import Any
 
 from deap import base
 
 from deap_geaf.activations.dataset import Data
-from deap_geaf.activations.delivery import Blended, Distilled, Finalists, Fittest
+from deap_geaf.activations.delivery import (
+    Blended,
+    Continued,
+    Distilled,
+    Finalists,
+    Fittest,
+    Rematch,
+)
+from deap_geaf.activations.optimisers import with_optimiser
 from deap_geaf.activations.problem import Shape
 from deap_geaf.activations.settings import Settings
 from deap_geaf.activations.space import Genome, Network, Space
 from deap_geaf.activations.space.genome import MAX_PARAMETERS
 from deap_geaf.activations.toolbox import make_toolbox
 from deap_geaf.activations.trainers import Trainer
-from deap_geaf.activations.trainers.native.trainer import train
+from deap_geaf.activations.trainers.dense import train
 from deap_geaf.activations.validation import Assessment, Validation
 from deap_geaf.activations.validation.cross_validation import CrossValidation
 from deap_geaf.activations.validation.metrics import Scoring
 from deap_geaf.activations.validation.paper import PaperSplit
+from deap_geaf.activations.validation.single import Fit, Holdout
 from deap_geaf.algorithms import CachedEvaluator, Progress, Scored, Stop
 from deap_geaf.algorithms.batching import registered
 from deap_geaf.algorithms.content import digest, spell
@@ -29,11 +39,11 @@ from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
 _VALIDATIONS: Mapping[str, Callable[..., Validation]] = {
     "folds": CrossValidation,
+    "holdout": Holdout,
+    "fit": Fit,
     "paper": PaperSplit,
 }
-# A search that ends by itself does so after this many times ``max_work``, or after this many
-# generations without a gain.
-_SEARCH_WORK, _STAGNATION = 12, 3
+_REMATCHES: Mapping[str, type[Rematch]] = {"holdout": Continued, "fit": Rematch}
 _spell = lru_cache(maxsize=4096)(spell)  # a network never changes
 
 
@@ -45,12 +55,14 @@ class Scorer:
     settings: Settings
     validation: Validation
     objectives: Objectives
+    #: The share of a network's epochs that it trains for.
+    length: float = 1.0
 
     def __call__(self, network: Network) -> Scored:
         return self.fitness(network, self.assess(network))
 
     def assess(self, network: Network) -> Assessment:
-        return self.validation.assess(network, self.members(network))
+        return self.validation.assess(network.shortened(self.length), self.members(network))
 
     def fitness(self, network: Network, assessment: Assessment) -> Scored:
         counts = {"training_steps": assessment.steps, "work": self.work(network)}
@@ -70,7 +82,8 @@ class Scorer:
         return self.settings.ensemble
 
     def work(self, network: Network) -> int:
-        return network.work(self.data.shape, self.validation.replicates.train_rows.size)
+        rows = self.validation.replicates.train_rows.size
+        return network.shortened(self.length).work(self.data.shape, rows)
 
 
 class _Cached(CachedEvaluator):
@@ -97,7 +110,7 @@ class Evaluator(_Cached):
         scoring: A scikit-learn scorer or its name, in place of our skill score.
         objectives: A weight for each name of a detail, or function of the network and its
             details. By default the score alone, or with ``settings.against``.
-        trainer: A ``Trainer``; by default the native one.
+        trainer: A ``Trainer``; by default ours, with the optimiser that the settings name.
         validation: Makes a ``Validation`` of data, trainer and seed, in place of the protocol's.
         space: Makes a ``Space`` of the arguments of ``Genome``.
     """
@@ -118,9 +131,11 @@ class Evaluator(_Cached):
         data, settings = data.under(settings)
         if (objectives is not None and settings.against) or (scoring is not None and validation):
             raise InputError("give objectives or against, and scoring or a validation; not both")
+        self._has_own_parts = (trainer, validation, space) != (train, None, Genome)
+        if settings.optimiser or not self._has_own_parts:
+            data, settings = data.under(with_optimiser(data, settings, seed))
         self.data, self.settings, self.seed, self.trainer = data, settings, seed, trainer
         self._scoring = scoring
-        self._has_own_parts = (trainer, validation, space) != (train, None, Genome)
         on_our_folds = validation is None and settings.protocol == "folds"
         validation = validation or partial(_VALIDATIONS[settings.protocol], scoring=scoring)
         self.protocol = validation(data, trainer, seed)
@@ -135,18 +150,21 @@ class Evaluator(_Cached):
         self.blends = (
             on_our_folds and by_score and min(settings.finalists, settings.ensemble - 1) > 0
         )
+        has_rematch = by_score and not self._has_own_parts
+        self._rematch = _REMATCHES.get(settings.protocol) if has_rematch else None
         scorer = Scorer(data, settings, self.protocol, self.objectives)
+        *shorter, length = settings.race_epochs or (1.0,)
         weights = self.objectives.weights
-        super().__init__(self.genome.decode, scorer, weights, jobs=jobs)
-        #: Cheaper evaluators, for the rungs of a race.
-        self.rungs = [
-            _Cached(self.decode, replace(scorer, validation=cheap), weights, jobs=jobs)
-            for cheap in self.protocol.rungs()
+        super().__init__(self.genome.decode, replace(scorer, length=length), weights, jobs=jobs)
+        cheaper = [replace(scorer, length=share) for share in shorter] or [
+            replace(scorer, validation=cheap, length=length) for cheap in self.protocol.rungs()
         ]
+        #: Cheaper evaluators, for the rungs of a race.
+        self.rungs = [_Cached(self.decode, cheap, weights, jobs=jobs) for cheap in cheaper]
         #: Scores the finalists. It is made now, so that what it refuses costs no search.
-        self.fresh = (
-            replace(scorer, validation=self.protocol.fresh()) if settings.finalists else scorer
-        )
+        self.fresh = scorer
+        if settings.finalists or self._rematch:
+            self.fresh = replace(scorer, validation=self.protocol.fresh())
 
     def toolbox(self) -> base.Toolbox:
         return make_toolbox(self)
@@ -157,13 +175,15 @@ class Evaluator(_Cached):
 
     def winner(self) -> Fittest:
         """The delivery of the main model."""
+        if self._rematch:
+            return self._rematch(self)
         if not self.blends:
             return Finalists(self)
         return Distilled(self) if self.settings.max_parameters else Blended(self)
 
     def unbounded(self) -> "Evaluator":
         """One with the same rows, folds and parts, and without ``max_parameters``."""
-        settings = self.settings.changed(max_parameters=MAX_PARAMETERS)
+        settings = self.settings.changed(max_parameters=MAX_PARAMETERS, optimiser="adam")
         parts: dict[str, Any] = {"scoring": self._scoring, "trainer": self.trainer}
         return Evaluator(self.data, settings, self.seed, self.jobs, **parts)
 
@@ -176,9 +196,9 @@ class Evaluator(_Cached):
         settings = self.settings
         if settings.generations is not None:
             return None
-        if settings.max_work and progress.counts["work"] >= _SEARCH_WORK * settings.max_work:
+        if progress.counts["work"] >= settings.search_work * (settings.max_work or inf):
             return "work"
-        return Stop(stagnation=_STAGNATION)(progress)
+        return Stop(stagnation=settings.stagnation)(progress)
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""

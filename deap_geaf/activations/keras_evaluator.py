@@ -4,22 +4,24 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from deap_geaf.activations.evaluator import Evaluator
-from deap_geaf.activations.problem import Shape
-from deap_geaf.activations.settings import CHOICES, Settings
+from deap_geaf.activations.own_model import OwnData, fit_with, for_own_model
+from deap_geaf.activations.settings import Settings
 from deap_geaf.activations.space import Network
-from deap_geaf.activations.trainers.keras import Arrays, Build, KerasTrainer
+from deap_geaf.activations.trainers.keras import Arrays, Build, KerasTrainer, plain_model
+from deap_geaf.activations.trainers.own_models import Training
 from deap_geaf.activations.validation.reported import ReportedMetric
 from deap_geaf.algorithms.child_process import end_child
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts
 from deap_geaf.data import choose_split
-from deap_geaf.errors import InputError, check_range
+from deap_geaf.errors import InputError, check_choice, check_range
 from deap_geaf.expressions import Activation, Expression
 from deap_geaf.searching import Measure
 from deap_geaf.storage import StrPath
@@ -35,11 +37,9 @@ class KerasModel:
     """The winner of a search: ``keras`` is your own model, trained on all rows."""
 
     network: Network
+    #: As text, with any constants that they learned.
+    activations: list[str]
     keras: Any
-
-    @property
-    def activations(self) -> list[str]:
-        return [expression.text for expression in self.network.activations]
 
     @property
     def networks(self) -> list[Network]:
@@ -56,34 +56,27 @@ class KerasModel:
         self.keras.save(path)
 
 
-class _Rows:
-    """The ``Data`` of a model whose shape is its own affair."""
+class _Rows(OwnData):
+    """The ``Data`` of a Keras model. ``problem`` is the arrays as its trainer takes them."""
 
-    shape = Shape(1, 1)
-
-    def __init__(self, problem: Arrays, trainer: KerasTrainer) -> None:
-        self.problem, self._trainer = problem, trainer
-        X, y = (array.reshape(len(array), -1) for array in (problem.x, problem.y))
+    def __init__(self, arrays: Arrays, problem: object, build: Build) -> None:
+        self.arrays, self.problem, self._build = arrays, problem, build
+        X, y = (array.reshape(len(array), -1) for array in (arrays.x, arrays.y))
         self.split = choose_split(X, y[:, 0], shuffle=True)
 
     def __len__(self) -> int:
-        return len(self.problem.x)
+        return len(self.arrays.x)
 
-    def under(self, settings: Settings | None) -> tuple[Self, Settings]:
-        return self, settings or Settings()
-
-    def sizes(self, network: Network) -> dict[str, int]:
-        return {}
-
-    def model(self, network: Network, members: Sequence[Any]) -> KerasModel:
-        model = self._trainer.built(network.activations)
-        if not model.built:
-            model(self.problem.x[:1])
-        model.set_weights(members[0])
-        return KerasModel(network, model)
+    def model(self, network: Network, members: Sequence[Training]) -> KerasModel:
+        activations, weights = members[0].activations, members[0].weights
+        model = plain_model(self._build, activations, self.arrays.x[:1])
+        variables = (*model.trainable_variables, *model.non_trainable_variables)
+        for variable, value in zip(variables, chain(*weights), strict=True):
+            variable.assign(value)
+        return KerasModel(network, [activation.text for activation in activations], model)
 
     def identify(self) -> Facts:
-        return {"data": digest(self.problem)}
+        return {"data": digest(self.arrays)}
 
 
 class KerasEvaluator(Evaluator):
@@ -107,7 +100,9 @@ class KerasEvaluator(Evaluator):
         fit_options: Passed to ``model.fit``, such as ``epochs``.
     """
 
-    trainer: KerasTrainer
+    trainer: Any
+    data: _Rows
+    _jobs: int | None = 1
 
     def __init__(
         self,
@@ -124,24 +119,21 @@ class KerasEvaluator(Evaluator):
         models_per_worker: int = 30,
         **fit_options: Any,
     ) -> None:
-        settings = settings or Settings()
-        if settings.max_parameters or settings.against or settings.evolve_output:
-            raise InputError("max_parameters, against and evolve_output are for our own networks")
-        if settings.input_grammar:
-            raise InputError("input neurons are for our own networks")
+        as_compiled = {"learning_rates": 1, "epochs": 1, "anneal": False}
+        settings = for_own_model(settings or Settings(), layers, **as_compiled)
         check_range("models_per_worker", models_per_worker, 1)
-        fixed = dict.fromkeys(CHOICES, 1) | {"layers": layers, "ensemble": 1, "max_work": None}
         weights = fit_options.pop("sample_weight", None)
         rows = Arrays(
             np.asarray(X), np.asarray(y), None if weights is None else np.asarray(weights)
         )
-        trainer = KerasTrainer(build, fit_options, models_per_worker)
+        self._build, self._options, self._models_per_worker = build, fit_options, models_per_worker
+        trainer, problem = self._trainer_for(rows, settings, seed)
         lower_is_better = _is_an_error(metric) if minimise is None else minimise
         super().__init__(
-            _Rows(rows, trainer),
-            settings.changed(**fixed),
+            _Rows(rows, problem, build),
+            settings,
             seed,
-            jobs=1,
+            jobs=self._jobs,
             trainer=trainer,
             validation=partial(ReportedMetric, name=metric, sign=-1.0 if lower_is_better else 1.0),
             objectives=objectives,
@@ -160,7 +152,37 @@ class KerasEvaluator(Evaluator):
 
     def fit(self, activations: Sequence[Activation]) -> Any:
         """Your model with these activations, trained here on all rows."""
-        return self.trainer.fit(activations, self.data.problem, self.seed)
+        return self.trainer.fit(activations, self.data.arrays, self.seed)
+
+    def _trainer_for(self, rows: Arrays, settings: Settings, seed: int) -> tuple[Any, object]:
+        """The trainer, and the rows as it takes them."""
+        return KerasTrainer(self._build, self._options, self._models_per_worker), rows
+
+
+class KerasJaxEvaluator(KerasEvaluator):
+    """A ``KerasEvaluator`` that compiles your model once, and not for each individual.
+
+    Keras must run on JAX: set ``KERAS_BACKEND=jax`` before it is imported. The model's own loss,
+    optimiser and metrics are used, and ``learn`` constants train. Of ``fit``'s options it takes
+    ``epochs``, ``batch_size`` and ``sample_weight``.
+    """
+
+    _jobs = None
+
+    def fit(self, activations: Sequence[Activation]) -> Any:
+        return fit_with(activations, self).keras
+
+    def _trainer_for(self, rows: Arrays, settings: Settings, seed: int) -> tuple[Any, object]:
+        from deap_geaf.activations.trainers.feeds import Epochs
+        from deap_geaf.activations.trainers.jax import JaxTrainer, capacity_for
+        from deap_geaf.activations.trainers.keras_learner import KerasLearner
+
+        options = {"epochs": 1, "batch_size": 32}
+        for name, value in self._options.items():
+            check_choice("option", name, (*options, "sample_weight"))
+            check_range(name, value, 1)
+        learner = KerasLearner(self._build, settings.layers[0], rows.take(np.arange(1)), seed)
+        return JaxTrainer(learner, capacity_for(settings)), Epochs(rows, **options | self._options)
 
 
 def _is_an_error(metric: str) -> bool:

@@ -67,8 +67,11 @@ def load_member(
     saved: dict[str, Any], arrays: Mapping[str, np.ndarray], prefix: str, shape: Shape
 ) -> Member:
     """Take back ``to_json`` and ``arrays``. Raises ``ValueError`` if they do not fit the shape."""
-    widths = tuple(saved["settings"]["widths"])
-    blank = Network((X,) * len(widths), **saved["settings"] | {"widths": widths})
+    settings: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in saved["settings"].items()
+    }
+    blank = Network((X,) * len(settings["widths"]), **settings)
     network, fitted = (_with_texts(blank, **saved[name]) for name in ("network", "fitted"))
 
     def array(name: str, *sizes: int) -> np.ndarray:

@@ -76,8 +76,10 @@ class Model(TableModel):
 
     @property
     def heads(self) -> list[Head]:
-        name = self.schema.targets[0] if self.schema else "prediction"
-        return [Head(None, [name], self.preprocessor, self.target)]
+        count = np.size(self.target.mean)
+        unnamed = [f"prediction_{i + 1}" for i in range(count)] if count > 1 else ["prediction"]
+        names = [*self.schema.targets] if self.schema else unnamed
+        return [Head(None, names, self.preprocessor, self.target)]
 
     @property
     def loss(self) -> str:
@@ -85,7 +87,7 @@ class Model(TableModel):
         return self.network.loss(Loss.for_classes(len(self.target.classes))).name
 
     def outputs(self, X: ArrayLike, task: str | None = None) -> np.ndarray:
-        """Probabilities, or values in one column; NaN where an activation leaves its domain."""
+        """Probabilities, or a column for each value; NaN where an activation leaves its domain."""
         target, own = self.head(task).target, self.preprocessor
         frame = own.select(X)
 
@@ -94,7 +96,7 @@ class Model(TableModel):
 
         starts = range(0, len(frame), _CHUNK_ROWS)
         chunks = map_in_threads(run, starts, thread_count(self.jobs) if len(starts) > 1 else 1)
-        return np.concatenate(chunks or [np.empty((0, len(target.classes) or 1))])
+        return np.concatenate(chunks or [np.empty((0, target.width))])
 
     def outputs_of_read(self, read: np.ndarray) -> np.ndarray:
         """``outputs`` for a matrix that the preprocessor has read."""
@@ -135,5 +137,5 @@ class Model(TableModel):
 
 
 def _shape(preprocessor: Preprocessor, target: Target) -> Shape:
-    outputs = len(target.classes) if len(target.classes) > 2 else 1
+    outputs = 1 if len(target.classes) == 2 else target.width
     return Shape(preprocessor.n_inputs, outputs, len(preprocessor.numeric))

@@ -19,7 +19,8 @@ def initNetwork(container: Callable[[list[int]], Any], genome: Genome) -> Any:
     for _ in range(_ATTEMPTS):
         codons = ge.initRandom(list, genome.length, genome.settings.max_codon)
         if genome.segments and generator().random() < 0.5:
-            _spread(codons, genome, genome.segments[0])
+            for layer in range(len(genome.segments)):
+                _spread(codons, genome, layer)
         if genome.decode(codons):
             break
     return container(codons)
@@ -29,15 +30,24 @@ def initStart(individual: Callable[[], Any], genome: Genome, start: Start) -> An
     """A network of the portfolio. What the grammars cannot write of it stays random."""
     codons = individual()
     for position, name in enumerate(genome.genes):
-        distances = [
-            abs(option - getattr(start, name)) for option in getattr(genome.settings, name)
-        ]
-        codons[position] = distances.index(min(distances))
-    for segment in genome.segments:
-        _write(codons, segment, genome.grammar, start.activation)
+        if name in start.choices:
+            options = getattr(genome.settings, name)
+            codons[position] = options.index(nearest(options, start.choices[name]))
+    for i, segment in enumerate(genome.segments):
+        text = start.activation if i else start.first or start.activation
+        _write(codons, segment, genome.grammars[i], text)
     if genome.input_grammar:
         _write(codons, genome.input_segment, genome.input_grammar, start.inputs)
     return codons
+
+
+def individual_of(start: Start, genome: Genome) -> Any:
+    """``initStart`` without chance."""
+    return initStart(lambda: ge.Individual([0] * genome.length), genome, start)
+
+
+def nearest(options: Sequence[Any], wanted: float) -> Any:
+    return min(options, key=lambda option: abs(option - wanted))
 
 
 def cxGenes(ind1: Any, ind2: Any, genome: Genome) -> tuple[Any, Any]:
@@ -63,10 +73,10 @@ def mutNetwork(individual: Any, genome: Genome) -> tuple[Any]:
             individual[position] = min(max(moved, 0), count - 1)
         else:
             used = genome.segments[: len(before.expressions)] if before else genome.segments
-            segment = generator().choice(used)
-            _redraw(individual, segment, genome.grammar, max_codon)
+            layer = generator().randrange(len(used))
+            _redraw(individual, used[layer], genome.grammars[layer], max_codon)
             if generator().random() < 0.3:
-                _spread(individual, genome, segment)
+                _spread(individual, genome, layer)
         if genome.decode(individual) not in (before, None) and generator().random() < 0.6:
             break
     return (individual,)
@@ -89,6 +99,8 @@ def _redraw(codons: list[int], segment: slice, grammar: ge.Grammar, max_codon: i
     (codons[segment],) = ge.mutOneCodon(codons[segment], max_codon, within=grammar)
 
 
-def _spread(codons: list[int], genome: Genome, source: slice) -> None:
-    for segment in genome.segments:
-        codons[segment] = codons[source]
+def _spread(codons: list[int], genome: Genome, layer: int) -> None:
+    """Give a layer's function to all that have its grammar."""
+    for segment, grammar in zip(genome.segments, genome.grammars, strict=False):
+        if grammar is genome.grammars[layer]:
+            codons[segment] = codons[genome.segments[layer]]

@@ -1,29 +1,42 @@
-"""Where a search starts: networks that between them suit many tables."""
+"""Where a search starts: networks that between them suit many problems of a kind."""
 
 import csv
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import NamedTuple
 
-#: Under a lower ``max_parameters``, the starts are those that were measured under a bound.
+from deap_geaf.activations.settings import CHOICES
+from deap_geaf.activations.space import Genome
+
+#: Under a lower ``max_parameters``, a table's starts are those that were measured under a bound.
 SMALL = 5000
 
 
 class Start(NamedTuple):
-    """A network, with its settings under the names of the choices in ``Settings``."""
+    """A network, as the texts of its functions and the values of its settings."""
 
-    inputs: str
     activation: str
-    layers: float
-    widths: float
-    learning_rates: float
-    weight_decays: float
-    batch_sizes: float
-    epochs: float
+    #: By their names in ``Settings``.
+    choices: Mapping[str, float]
+    inputs: str = ""
+    #: The first layer's function, if it differs.
+    first: str = ""
+    #: The name of the published method that it stands for, if any.
+    baseline: str = ""
 
 
-def portfolio(max_parameters: int | None = None) -> list[Start]:
-    """Each adds the most to those before it, over many tables."""
-    name = "small" if max_parameters and max_parameters < SMALL else "any"
+def portfolio(genome: Genome) -> list[Start]:
+    """The starts that a genome's settings name, in the form for its bound and its inputs."""
+    name, bound = genome.settings.portfolio, genome.settings.max_parameters
+    if name == "tables":
+        return _read("small" if bound and bound < SMALL else "any")
+    return _read("sounds" if name == "signals" and genome.shape.inputs == 1 else name)
+
+
+def _read(name: str) -> list[Start]:
     text = (files(__package__) / "portfolios" / f"{name}.csv").read_text(encoding="utf-8")
-    _, *rows = csv.reader(text.splitlines())
-    return [Start(inputs, function, *map(float, numbers)) for inputs, function, *numbers in rows]
+    starts = []
+    for row in csv.DictReader(text.splitlines()):
+        choices = {name: float(row.pop(name)) for name in CHOICES if name in row}
+        starts.append(Start(choices=choices, **row))
+    return starts

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from deap_geaf.errors import InputError, check_choice, check_range
 
@@ -23,9 +23,14 @@ CHOICES = {
     "weight_decays": (0, 100),
     "batch_sizes": (1, 2**20),
     "epochs": (1, 100_000),
+    "first_scales": (1e-6, 1e6),
+    "later_scales": (1e-6, 1e6),
 }
+_MAY_BE_EMPTY = ("widths", "first_scales", "later_scales")
 
-_LEAST = {"population": 2, "ensemble": 1, "codons": 1, "finalists": 0}
+Optimiser = Literal["adam", "levenberg-marquardt"]
+
+_LEAST = {"population": 2, "ensemble": 1, "codons": 1, "finalists": 0, "stagnation": 1}
 
 _PAPER_NETWORK: dict[str, Any] = {
     "layers": (2,),
@@ -40,27 +45,32 @@ _PAPER_NETWORK: dict[str, Any] = {
 }
 
 
-def _grammar(name: str) -> str:
+def packaged_grammar(name: str) -> str:
     return (files(__package__) / "grammars" / f"{name}.bnf").read_text(encoding="utf-8")
 
 
-_INPUT_GRAMMAR = _grammar("inputs")
+_INPUT_GRAMMAR = packaged_grammar("inputs")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How networks are written, trained, scored and delivered.
 
-    The six tuples are what evolution chooses from; give one value to fix a setting.
+    Evolution chooses from the tuples, ``layers`` to ``later_scales``; one value fixes a setting.
 
     Attributes:
-        grammar: The BNF text that writes activations.
+        grammar: The BNF text that writes activations. If it has a rule ``<first-layer>``, that
+            writes the first layer's.
         activations: Fixed activations instead: one for all layers, or one for each.
         input_grammar: The BNF text that writes input neurons, or ``""`` for none. By default
             ours, unless the activations are fixed or the inputs are not scaled.
         evolve_output: Evolve a binary classifier's output function in place of the sigmoid.
         layers: Dense layers before the output layer.
-        widths: Units in each of those layers.
+        widths: Units in each of those layers; ``()`` for as many as ``max_parameters`` allows.
+        first_scales: What the first layer's initial weights are multiplied by; see ``Network``.
+        later_scales: The same for the other layers, but the output layer.
+        optimiser: ``adam`` or ``levenberg-marquardt``. By default a trial on held-out rows
+            chooses, for a regression whose training settings are the default ones.
         patience: Stop training after this many epochs without a lower loss.
         anneal: Lower the learning rate to zero over the epochs.
         max_parameters: A bound on the delivered model, ensemble included.
@@ -69,20 +79,25 @@ class Settings:
         shared_codons: Read on from one layer's function to the next, wrapping round.
         screen: Fail functions that are not finite at probe points, without training them.
         scale_inputs: Standardise numeric inputs, on the training rows.
-        protocol: ``folds`` scores on cross-validation; ``paper`` is validation accuracy × test
-            F1 on one split.
+        bend_inputs: Then keep them within ±4, so that outliers do no harm.
+        protocol: ``folds`` scores on cross-validation, ``holdout`` on one of its folds, and ``fit``
+            on the training rows themselves. ``paper`` is validation accuracy × test F1.
         algorithm: ``race`` is (μ + λ) with cheap first rungs. ``team`` is that race, but keeps the
             networks that make up for each other's errors, where the model is a blend. ``paper``
             is ``eaElitist`` with the paper's operators. ``random`` is ``team`` with unrelated
             offspring, as a control.
+        race_epochs: Race on short trainings: the share of a network's epochs for each rung, and
+            then for its fitness. Finalists train for all.
+        portfolio: The networks to start from: those for ``tables``, ``simulators`` or ``signals``.
         against: Also minimise ``parameters`` or inference ``operations``, and return the front.
-        generations: The last generation. By default the search ends when it stops gaining, or
-            has done twelve times ``max_work``.
+        generations: The last generation. By default the search ends by the next two.
+        stagnation: It ends after this many generations without a gain.
+        search_work: It ends when it has done this many times ``max_work``.
         finalists: How many of the best are scored again, and may join the model.
         ensemble: The most trained networks that are averaged in the model.
     """
 
-    grammar: str = _grammar("default")
+    grammar: str = packaged_grammar("default")
     activations: tuple[str, ...] = ()
     input_grammar: str | None = None
     evolve_output: bool = False
@@ -92,6 +107,9 @@ class Settings:
     weight_decays: tuple[float, ...] = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
     batch_sizes: tuple[int, ...] = (16, 32, 64, 128, 256)
     epochs: tuple[int, ...] = (10, 25, 50, 100, 200, 400)
+    first_scales: tuple[float, ...] = ()
+    later_scales: tuple[float, ...] = ()
+    optimiser: Optimiser | None = None
     patience: int | None = None
     anneal: bool = True
     max_parameters: int | None = None
@@ -102,33 +120,45 @@ class Settings:
     max_wraps: int = 0
     screen: bool = True
     scale_inputs: bool = True
-    protocol: Literal["folds", "paper"] = "folds"
+    bend_inputs: bool = True
+    protocol: Literal["folds", "holdout", "fit", "paper"] = "folds"
     algorithm: Literal["team", "race", "paper", "random"] = "team"
+    race_epochs: tuple[float, ...] = ()
+    portfolio: Literal["tables", "simulators", "signals"] = "tables"
     against: Literal["parameters", "operations"] | None = None
     population: int = 16
     generations: int | None = None
+    stagnation: int = 3
+    search_work: float = 12
     cxpb: float = 0.25
     mutpb: float = 0.75
     finalists: int = 7
     ensemble: int = 16
 
     def __post_init__(self) -> None:
-        for name in (*CHOICES, "activations"):
+        for name in (*CHOICES, "activations", "race_epochs"):
             value = getattr(self, name)
             several = isinstance(value, Iterable) and not isinstance(value, str)
             object.__setattr__(self, name, tuple(value) if several else (value,))
         for name, (low, high) in CHOICES.items():
-            if not getattr(self, name):
+            if not getattr(self, name) and name not in _MAY_BE_EMPTY:
                 raise InputError(f"{name} needs at least one value")
             for value in getattr(self, name):
                 check_range(name, value, low, high)
+        if not (self.widths or self.max_parameters):
+            raise InputError("widths needs at least one value, or max_parameters to fill")
+        for share in self.race_epochs:
+            check_range("race_epochs", share, 1e-6, 1)
+        check_range("search_work", self.search_work, 0)
         for name, low in _LEAST.items():
             check_range(name, getattr(self, name), low)
         check_range("generations", self.generations or 0, 0)
         for name in ("patience", "max_parameters", "max_work"):
             if getattr(self, name) is not None:
                 check_range(name, getattr(self, name), 1)
-        check_choice("protocol", self.protocol, ("folds", "paper"))
+        check_choice("protocol", self.protocol, ("folds", "holdout", "fit", "paper"))
+        check_choice("optimiser", self.optimiser, (None, *get_args(Optimiser)))
+        check_choice("portfolio", self.portfolio, ("tables", "simulators", "signals"))
         check_choice("algorithm", self.algorithm, ("team", "race", "paper", "random"))
         check_choice("second objective", self.against, (None, "parameters", "operations"))
 
@@ -160,7 +190,7 @@ class Settings:
 PRESETS: Mapping[str, Settings] = {
     "default": Settings(),
     "paper": Settings(
-        grammar=_grammar("paper"),
+        grammar=packaged_grammar("paper"),
         input_grammar="",
         **_PAPER_NETWORK,
         max_work=None,
@@ -177,5 +207,28 @@ PRESETS: Mapping[str, Settings] = {
         cxpb=0.9,
         mutpb=0.2,
         finalists=0,
+    ),
+    "signal": Settings(
+        grammar=packaged_grammar("signal"),
+        input_grammar=packaged_grammar("signal_inputs"),
+        layers=(2, 3, 4, 5, 6),
+        widths=(),
+        learning_rates=(0.0005, 0.001, 0.002, 0.003, 0.005, 0.007, 0.01, 0.014, 0.02, 0.03),
+        weight_decays=(0.0,),
+        batch_sizes=(64, 128, 256, 512),
+        epochs=(2400,),
+        first_scales=(0.5, 0.7, 1, 1.4, 2, 3, 5, 7, 10, 14, 20, 30, 50, 70, 100, 200),
+        later_scales=(0.25, 0.35, 0.5, 0.7, 1, 1.4, 2),
+        optimiser="adam",
+        max_parameters=5000,
+        max_work=1.5e11,
+        bend_inputs=False,
+        protocol="fit",
+        race_epochs=(1 / 24, 1 / 6),
+        portfolio="signals",
+        stagnation=8,
+        search_work=12,
+        finalists=3,
+        ensemble=1,
     ),
 }

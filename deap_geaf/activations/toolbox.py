@@ -52,7 +52,7 @@ def _race(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]
     parents = max(size // _PARENTS, 2)
     container = partial(ge.Individual, weights=evaluator.weights)
     toolbox.register("individual", operators.initNetwork, container, genome)
-    first = max(min(size, len(portfolio())), parents)
+    first = max(min(size, len(portfolio(genome))), parents)
     toolbox.register("population", _first_population, toolbox, genome, n=first)
     toolbox.register("mate", operators.cxGenes, genome=genome)
     toolbox.register("mutate", operators.mutNetwork, genome=genome)
@@ -88,7 +88,7 @@ _STEPS = {"team": _team, "race": _race, "paper": _elitist, "random": _random}
 
 def _first_population(toolbox: base.Toolbox, genome: Genome, n: int) -> list[Any]:
     """The portfolio's networks that this space has, and then random ones."""
-    starts = portfolio(genome.settings.max_parameters)
+    starts = portfolio(genome)
     individuals = (operators.initStart(toolbox.individual, genome, start) for start in starts)
     distinct = {genome.decode(individual): individual for individual in individuals}
     population = [individual for network, individual in distinct.items() if network][:n]

@@ -15,7 +15,7 @@ from deap_geaf.storage import Archive
 # Quoted text, which stays as it is, or the start of an expression's repr.
 _QUOTED_OR_PARSE = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|\bparse\(""")
 
-# A network of the activation search, which had no input neurons.
+# A network of the activation search, which had no input neurons, scales or optimiser.
 _NETWORK = re.compile(r"^(Network\(activations=.*, anneal=\w+)\)$")
 
 
@@ -73,7 +73,7 @@ def _upgrade_cache(state: Any, counts: Counter[str]) -> Any:
 
 def _upgrade_key(key: str) -> str:
     key = _QUOTED_OR_PARSE.sub(lambda found: found[1] or "Expression(text=", key)
-    return _NETWORK.sub(r"\1, inputs=None)", key)
+    return _NETWORK.sub(r"\1, inputs=None, initial_scales=None, optimiser='adam')", key)
 
 
 def _scores_since_restart(history: list[dict[str, Any]]) -> list[float]:

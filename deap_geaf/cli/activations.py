@@ -1,4 +1,4 @@
-"""``deap-geaf activations``: read a table, search, and report on untouched rows."""
+"""``deap-geaf activations``: read the data, search, and report."""
 
 import json
 from collections import Counter
@@ -10,8 +10,9 @@ from typing import Any
 from deap_geaf import activations, serving
 from deap_geaf.activations import Dataset, Evaluator, Model, Result, Settings
 from deap_geaf.algorithms import Checkpoint, Progress
-from deap_geaf.cli.findings import Examiner, describe_blend, summary
-from deap_geaf.cli.rows import Rows, read_rows
+from deap_geaf.cli.findings import Examiner, describe_blend, model_summary
+from deap_geaf.cli.fit_findings import FitExaminer
+from deap_geaf.cli.rows import Rows, read_all_rows, read_rows
 from deap_geaf.cli.session import Session, console
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.data import Table
@@ -23,16 +24,17 @@ from deap_geaf.errors import InputError
 from deap_geaf.expressions import to_latex
 from deap_geaf.ge import Grammar
 from deap_geaf.loading import MODEL_FILE
-from deap_geaf.report import HeldOut
 from deap_geaf.tracking import MLflowLogger
 
+_ON_THE_FIT = read_all_rows, FitExaminer
 _TYPE_WORDS = {Category: "of text", Date: "of dates"}
 
 
 def run(workspace: Workspace, as_json: bool) -> None:
     options, settings = workspace.options, _settings(workspace)
     roles = {"drop": options.drop or (), "keep": options.keep or (), "task": options.task}
-    rows = read_rows(workspace, options.target, **roles)
+    read, examine = _ON_THE_FIT if settings.protocol == "fit" else (read_rows, Examiner)
+    rows = read(workspace, options.target, **roles)
     data, task = rows.table, options.task or guess_task(rows.table.y)
     learned = workspace.given("positive", "loss", "log_target")
     learned["class_weight"] = _class_weight(options.class_weight, Target.fit(rows.y, task))
@@ -40,30 +42,30 @@ def run(workspace: Workspace, as_json: bool) -> None:
         rows.X, rows.y, settings, task=task, types=data.types, split=rows.split, **learned
     )
     evaluator = Evaluator(dataset, settings, options.seed, options.jobs, scoring=options.metric)
-    held = HeldOut(dataset.target, rows.y_test, absolute=options.loss == "absolute")
-    examiner = Examiner(rows, held, options.metric)
+    examiner = examine(rows, evaluator, workspace)
     split = rows.split.description
     grammars = {"grammar": settings.grammar, "input grammar": settings.input_grammar or None}
     workspace.begin(asdict(settings), data=rows.fingerprint, split=split, **grammars)
-    console(stderr=as_json).print(_what_was_read(rows, dataset))
+    console(stderr=as_json).print(f"{_what_was_read(rows, dataset)} {examiner.selection}")
 
+    settings, targets = evaluator.settings, ", ".join(data.schema.targets)
     params = asdict(settings) | {"seed": options.seed, "preset": options.preset}
     params |= workspace.given("metric", "class_weight", "loss", "log_target")
     params["data"] = {"name": data.name, "fingerprint": data.fingerprint, "rows": data.n_rows}
-    params["data"] |= {"inputs": data.X.shape[1], "target": data.y.name, "task": task}
+    params["data"] |= {"inputs": data.X.shape[1], "target": targets, "task": task}
     params["data"] |= {"held_out": rows.held_out}
     with Session(workspace, f"{data.name} {options.preset} seed {options.seed}", params) as session:
         result = _search(evaluator, workspace, session)
         model = replace(result.model, schema=data.schema)
         path = (workspace.directory / MODEL_FILE).absolute()
         model.save(path)
-        relu, blend = activations.fit_baseline(model, evaluator), describe_blend(model)
+        blend = describe_blend(model)
         report = {
             "model": str(path),
             "n_rows": data.n_rows,
             "n_test_rows": len(rows.y_test),
             "held_out": rows.held_out,
-            "target": data.y.name,
+            "target": targets,
             "task": task,
             "positive": _positive(dataset),
             "notes": rows.notes,
@@ -73,7 +75,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "blend": blend,
             "ensemble": len(model.members),
             "parameters": model.parameters,
-            **examiner.findings(model, relu, dataset, options.seed),
+            **examiner.findings(result),
             "generations": result.generation,
             "stopped_by": result.logbook.stopped_by,
             "best_fitness": result.best_fitness,
@@ -82,14 +84,15 @@ def run(workspace: Workspace, as_json: bool) -> None:
             "front": _save_front(result, data, path, examiner.assess),
         }
         if len(selected := evaluator.protocol.test_rows):
-            seen = replace(held, y=rows.y.iloc[selected])
+            seen = replace(examiner.held, y=rows.y.iloc[selected])
             report["selected_on"] = seen.scores(model.outputs(rows.X.iloc[selected]))
         if session.logger:
             _log(session.logger, result, report, settings)
             _log_pictures(session.logger, result, report, settings, rows)
+            examiner.log(session.logger, model, report)
     report["run_id"] = session.logger and session.logger.run_id
     place = f"\nThe model is in {workspace.directory / MODEL_FILE}."
-    session.report(as_json, report, [*summary(report), place])
+    session.report(as_json, report, [*model_summary(report), *examiner.summary(report), place])
 
 
 def _settings(workspace: Workspace) -> Settings:
@@ -165,15 +168,17 @@ def _what_was_read(rows: Rows, dataset: Dataset) -> str:
         inputs += f" ({', '.join(special)})"
     if missing := int(data.X.isna().to_numpy().sum()):
         inputs += f", {missing} missing cells"
-    first = f"Read {data.name}: {data.n_rows} rows, {inputs}; target {data.y.name!r} ({kind})."
-    return f"{rows.account(first)} The search's folds hold out {rows.split.description}."
+    target = ", ".join(map(repr, data.schema.targets))
+    return rows.account(
+        f"Read {data.name}: {data.n_rows} rows, {inputs}; target {target} ({kind})."
+    )
 
 
 def _log(
     logger: MLflowLogger, result: Result[Model], report: dict[str, Any], settings: Settings
 ) -> None:
     model = result.model
-    scores = ("test", "baseline", "linear", "boosting", "differences", "selected_on")
+    scores = ("test", "baseline", "selected_on")
     sizes = ("parameters", "training_steps", "search_seconds")
     logger.log_metrics({name: report.get(name) for name in (*scores, *sizes)})
     functions = {"activations": " | ".join(model.activations), "inputs": model.input_neurons or ""}
@@ -198,10 +203,8 @@ def _log_pictures(
     from deap_geaf import plots
     from deap_geaf.plots import tables
 
-    model, importance = result.model, report["importance"]
+    model, importance = result.model, report.get("importance", ())
     logger.log_figure(plots.plot_activations(model.activations), "activations.png")
-    logger.log_figure(tables.plot_errors(model, rows.X_test, rows.y_test), "errors.png")
-    logger.log_figure(tables.plot_importance(importance, report["compared_by"]), "importance.png")
     if model.input_neurons:
         logger.log_figure(tables.plot_input_neurons(model, rows.X, [*importance]), "inputs.png")
     logger.log_figure(plots.plot_fitness(result.logbook), "fitness.png")

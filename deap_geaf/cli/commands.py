@@ -48,9 +48,10 @@ Shuffle = Annotated[bool, Option("--shuffle", help="Hold out random rows, whatev
 
 @app.command()
 def activations(
-    data: Annotated[str, Argument(help="A table, or a name such as wbcd or spirals.")],
+    data: Annotated[str, Argument(help="A table, picture or WAV file, or a name such as wbcd.")],
     target: Annotated[
-        str | None, Option(help="The column to predict. By default the last.")
+        list[str] | None,
+        Option(help="The column to predict; by default the last. Repeat for more numeric ones."),
     ] = None,
     task: Annotated[
         Literal["classification", "regression"] | None, Option(help="By default from the target.")
@@ -81,7 +82,10 @@ def activations(
     quotes: Quotes = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
-    preset: Preset = "default",
+    preset: Annotated[
+        Literal["default", "paper", "signal"] | None,
+        Option(help="paper reproduces; signal fits every row, and is for pictures and sounds."),
+    ] = None,
     hidden_layers: Annotated[
         int | None,
         Option(min=0, metavar="N", help="One network of N+1 Dense(8), trained as in the paper."),
@@ -107,8 +111,15 @@ def activations(
     tracking: Tracking = True,
     json: Json = False,
 ) -> None:
-    """Evolve a network's activation functions on a table."""
-    _start("activations", Path(data).stem, locals())
+    """Evolve a network's activation functions on a table, a picture or a sound."""
+    options = dict(locals())
+    from deap_geaf.data.signals import is_signal
+
+    if is_signal(data):
+        options |= {"preset": preset or "signal", "task": task or "regression"}
+    options["preset"] = options["preset"] or "default"
+    options["target"] = target[0] if target and len(target) == 1 else target
+    _start("activations", Path(data).stem, options)
 
 
 @app.command()

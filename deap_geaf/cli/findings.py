@@ -4,15 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from deap_geaf import report
-from deap_geaf.activations import Dataset, Model
+from deap_geaf.activations import Dataset, Evaluator, Model, Result, fit_baseline
 from deap_geaf.cli.rows import Rows
 from deap_geaf.cli.session import as_score, table
+from deap_geaf.cli.workspace import Workspace
+from deap_geaf.data.targets import Target
+from deap_geaf.tracking import MLflowLogger
 
 #: The report's keys for the models beside ours, with their names in a table and in a sentence.
 _RIVALS = {
@@ -21,16 +23,36 @@ _RIVALS = {
     "boosting": ("Gradient boosting", "gradient boosting"),
 }
 _IMPORTANT = 5
+_SHARED = ("widths", "optimiser", "initial_scales", "epochs")
+#: What is reported of a network that each optimiser trained.
+_SETTINGS = {
+    "adam": (*_SHARED, "batch_size", "learning_rate", "weight_decay"),
+    "levenberg-marquardt": _SHARED,
+}
+_TRAINING = {
+    "adam": "{epochs} epochs, batch {batch_size}, learning rate {learning_rate}, weight decay "
+    "{weight_decay}",
+    "levenberg-marquardt": "up to {epochs} steps of Levenberg-Marquardt",
+}
 
 
-@dataclass(frozen=True)
 class Examiner:
-    """Scores models on a run's test rows."""
+    """Scores models on a run's test rows, beside a linear model, boosting and ReLU."""
 
-    rows: Rows
-    held: report.HeldOut
-    #: The name of a scikit-learn scorer, to report beside the usual scores.
-    metric: str | None
+    def __init__(self, rows: Rows, evaluator: Evaluator, workspace: Workspace) -> None:
+        self.rows, self.evaluator, self.workspace = rows, evaluator, workspace
+        #: The name of a scikit-learn scorer, to report beside the usual scores.
+        self.metric: str | None = workspace.options.metric
+        target, absolute = (
+            cast(Dataset, evaluator.data).target,
+            workspace.options.loss == "absolute",
+        )
+        self.held = report.HeldOut(target, rows.y_test, absolute, self._spreads())
+
+    @property
+    def selection(self) -> str:
+        """What the search selects on, in words."""
+        return f"The search's folds hold out {self.rows.split.description}."
 
     def scores(self, outputs: np.ndarray) -> dict[str, float | None]:
         """A score is None where these rows leave it undefined."""
@@ -47,15 +69,12 @@ class Examiner:
     def assess(self, model: Model) -> dict[str, float | None]:
         return self.scores(model.outputs(self.rows.X_test))
 
-    def findings(
-        self, model: Model, relu: Model | None, data: Dataset, seed: int
-    ) -> dict[str, Any]:
+    def findings(self, result: Result[Model]) -> dict[str, Any]:
         """The model's scores, its rivals', how sure each difference is, and what columns count."""
-        X, groups = self.rows.X_test, self.rows.test_groups
-        ours = model.outputs(X)
-        rivals = ({"baseline": relu.outputs(X)} if relu else {}) | report.rival_outputs(
-            data, X, seed
-        )
+        X, groups, model = self.rows.X_test, self.rows.test_groups, result.model
+        ours, relu = model.outputs(X), fit_baseline(model, self.evaluator)
+        rivals = {"baseline": relu.outputs(X)} if relu else {}
+        rivals |= report.rival_outputs(cast(Dataset, self.evaluator.data), X, self.evaluator.seed)
         gaps = {key: report.difference(self.held, ours, own, groups) for key, own in rivals.items()}
         return {
             "test": self.scores(ours),
@@ -66,25 +85,62 @@ class Examiner:
             "importance": report.column_importance(model, X, self.held),
         }
 
+    def summary(self, found: dict[str, Any]) -> Iterator[Any]:
+        """Text and tables of the findings, for a terminal."""
+        scores = {"This model": found["test"]} | {
+            name: found[k] for k, (name, _) in _RIVALS.items()
+        }
+        scores["(This model on the rows that selected it)"] = found.get("selected_on")
+        yield score_table(f"On {found['n_test_rows']} untouched rows", scores, found["front"])
+        yield ""
+        yield table(
+            (f"This model's {found['compared_by']} less that of", "difference", "95% interval"),
+            ((_RIVALS[key][1], *_interval(**gap)) for key, gap in found["differences"].items()),
+        )
+        yield f"\n{found['verdict']}"
+        if needed := [repr(name) for name, rise in found["importance"].items() if rise > 0]:
+            yield f"The columns that count most: {', '.join(needed[:_IMPORTANT])}."
+
+    def log(self, logger: MLflowLogger, model: Model, found: dict[str, Any]) -> None:
+        """The findings' metrics and pictures."""
+        from deap_geaf.plots import tables
+
+        rows, importance = self.rows, found["importance"]
+        logger.log_metrics({name: found[name] for name in ("linear", "boosting", "differences")})
+        logger.log_figure(tables.plot_errors(model, rows.X_test, rows.y_test), "errors.png")
+        logger.log_figure(
+            tables.plot_importance(importance, found["compared_by"]), "importance.png"
+        )
+
+    def _spreads(self) -> float | list[float]:
+        y = self.rows.y
+        return Target.fit(y).scale if np.ndim(y) > 1 else 1.0
+
+
+def score_table(heading: str, scores: dict[str, Any], front: list[dict[str, Any]]) -> Any:
+    """A row for each model that has scores, and for each point of a front."""
+    scores = scores | {f"Front, size {point['size']:,}": point["test"] for point in front}
+    rows = ((name, *map(as_score, own.values())) for name, own in scores.items() if own)
+    return table((heading, *next(iter(scores.values()))), rows)
+
 
 def describe_blend(model: Model) -> list[dict[str, Any]]:
     """Each different network, with the constants that its first member learned."""
     counts = Counter(member.network for member in model.members)
     fitted = {member.network: member.fitted for member in reversed(model.members)}
-    settings = ("widths", "epochs", "batch_size", "learning_rate", "weight_decay")
     return [
         {
             "members": count,
             "input_neurons": (own := fitted[network]).inputs and str(own.inputs),
             "activations": [expression.text for expression in own.expressions],
-            "network": {name: getattr(network, name) for name in settings},
+            "network": {name: getattr(network, name) for name in _SETTINGS[network.optimiser]},
         }
         for network, count in counts.items()
     ]
 
 
-def summary(found: dict[str, Any]) -> Iterator[Any]:
-    """The report's text and tables, for a terminal."""
+def model_summary(found: dict[str, Any]) -> Iterator[Any]:
+    """The search and its model, for a terminal."""
     yield (
         f"Searched {found['generations']} generations in {found['search_seconds']:.1f} s "
         f"({found['training_steps']:,} training steps).\n"
@@ -93,29 +149,10 @@ def summary(found: dict[str, Any]) -> Iterator[Any]:
     for part in found["blend"]:
         yield from _network(part)
 
-    scores = {"This model": found["test"]} | {name: found[k] for k, (name, _) in _RIVALS.items()}
-    scores["(This model on the rows that selected it)"] = found.get("selected_on")
-    scores |= {f"Front, size {point['size']:,}": point["test"] for point in found["front"]}
-    yield table(
-        (f"On {found['n_test_rows']} untouched rows", *found["test"]),
-        ((name, *map(as_score, own.values())) for name, own in scores.items() if own),
-    )
-    yield ""
-    yield table(
-        (f"This model's {found['compared_by']} less that of", "difference", "95% interval"),
-        ((_RIVALS[key][1], *_interval(**gap)) for key, gap in found["differences"].items()),
-    )
-    yield f"\n{found['verdict']}"
-    if needed := [repr(name) for name, rise in found["importance"].items() if rise > 0]:
-        yield f"The columns that count most: {', '.join(needed[:_IMPORTANT])}."
-
 
 def _network(part: dict[str, Any]) -> Iterator[Any]:
     network = part["network"]
-    yield (
-        f"{part['members']} × {network['epochs']} epochs, batch {network['batch_size']}, "
-        f"learning rate {network['learning_rate']}, weight decay {network['weight_decay']}:"
-    )
+    yield f"{part['members']} × {_TRAINING[network['optimiser']].format(**network)}:"
     units = [*(f"{width} units" for width in network["widths"]), "output"]
     layers = [("inputs", part["input_neurons"])] if part["input_neurons"] else []
     layers += zip(units, part["activations"], strict=False)

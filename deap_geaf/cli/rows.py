@@ -45,14 +45,31 @@ class Rows:
         return f"{read}\nTesting on {len(self.X_test)} rows: {self.held_out}."
 
 
+def read_all_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any) -> Rows:
+    """Read DATA for a search on the fit. Without ``--test``, it is tested on the same rows."""
+    options, hints = workspace.options, _hints(workspace)
+    if options.groups or options.order or options.shuffle:
+        raise InputError("signal holds out no rows, so it takes no --groups, --order or --shuffle")
+    table = test = load_table(options.data, target, na=options.na, **roles, **hints)
+    held_out, notes = "the very rows that it fits, so they say nothing of others", table.notes
+    if options.test:
+        test = read_like(table, options.test, **hints)
+        held_out = f"the rows of {test.name}"
+        notes = [*notes, *(f"in {test.name}, {note}" for note in test.notes)]
+    split = Shuffled(len(table.X))
+    return Rows(
+        table, table.X, table.y, test.X, test.y, None, split, held_out, notes, table.fingerprint
+    )
+
+
 def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any) -> Rows:
     """Read ``--data`` or DATA, and hold out a quarter of it, or take ``--test``."""
     options, as_it_began = workspace.options, workspace.first_format == 1
-    hints = {field.name: getattr(options, field.name) for field in fields(Hints)}
+    hints = _hints(workspace)
     parting = {"groups": options.groups, "order": options.order}
     load = load_format1_table if as_it_began else load_table
     table: Table = load(options.data, target, na=options.na, **roles, **parting, **hints)
-    y = table.y.iloc[:, 0] if isinstance(target, list) else table.y
+    y = pd.DataFrame(table.y).iloc[:, 0]
     split: Split = Shuffled(len(y))
     if not as_it_began:
         parting = {"groups": table.groups, "order": table.order}
@@ -75,6 +92,10 @@ def read_rows(workspace: Workspace, target: str | list[str] | None, **roles: Any
     X, y = table.X.iloc[training], table.y.iloc[training]
     split = split.take(training)
     return Rows(table, X, y, X_test, y_test, groups, split, held_out, notes, fingerprint)
+
+
+def _hints(workspace: Workspace) -> dict[str, Any]:
+    return {field.name: getattr(workspace.options, field.name) for field in fields(Hints)}
 
 
 def _unknown_labels(table: Table, test: Table, task: Task | None) -> Iterator[str]:

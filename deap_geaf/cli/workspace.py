@@ -15,7 +15,15 @@ from deap_geaf.migrations.runs import upgrade_request
 
 _REQUEST, _LOCK = "run.json", ".lock"
 _COMMANDS = ("activations", "behaviors", "reproduce")
-_OURS = ("run.json", "checkpoint*.npz", "model*.npz", "history", "seed-*")
+_OURS = (
+    "run.json",
+    "checkpoint*.npz",
+    "model*.npz",
+    "result.png",
+    "result.wav",
+    "history",
+    "seed-*",
+)
 
 
 class Workspace:

@@ -4,6 +4,7 @@ from deap_geaf.data.holdout import choose_split, hold_out
 from deap_geaf.data.inputs import read_inputs, read_like
 from deap_geaf.data.named import NAMED, load_table
 from deap_geaf.data.schema import Hints, Schema
+from deap_geaf.data.signals import read_signal
 from deap_geaf.data.splits import Split
 from deap_geaf.data.tables import Table, read_table
 
@@ -18,5 +19,6 @@ __all__ = [
     "load_table",
     "read_inputs",
     "read_like",
+    "read_signal",
     "read_table",
 ]

@@ -21,10 +21,8 @@ YEAR = 365.2425 * DAY
 VALUES = ("raw", "scaled", "quantile")
 
 
-def restore_values(
-    xp: Any, values: Any, mean: float, scale: float, log_offset: float | None
-) -> Any:
-    """A network's standardised values in the target's own unit."""
+def restore_values(xp: Any, values: Any, mean: Any, scale: Any, log_offset: Any) -> Any:
+    """A network's standardised values in the target's own unit, or in each output's."""
     values = values * scale + mean
     return values if log_offset is None else xp.maximum(xp.exp(values) - log_offset, 0.0)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from deap_geaf.data import dependence
 from deap_geaf.data.preprocessing import as_frame, typed_frame
 from deap_geaf.data.splits import Fold, Grouped, Ordered, Shuffled, Split
-from deap_geaf.data.targets import Task, as_vector, guess_task
+from deap_geaf.data.targets import Task, as_target, first_target, guess_task
 from deap_geaf.errors import InputError, check_range
 
 MIN_ROWS = 8
@@ -33,14 +33,14 @@ def choose_split(
 
     Args:
         X: The inputs.
-        y: The target.
+        y: The target. Of several, the first counts.
         groups: A label for each row: hold out whole groups, such as patients.
         order: A number or a date for each row: hold out the highest.
         shuffle: Hold out random rows, whatever their order.
     """
     if (groups is not None) + (order is not None) + shuffle > 1:
         raise InputError("choose one of --groups, --order and --shuffle")
-    frame, y = typed_frame(X), as_vector(y)
+    frame, y = typed_frame(X), first_target(y)
     copies = dependence.find_copies(frame, y)
     if groups is not None:
         codes = pd.factorize(_for_each_row(groups, "group", len(frame)))[0]
@@ -57,7 +57,7 @@ def choose_split(
 
 def part_rows(split: Split, y: ArrayLike, seed: int, share: float, task: Task | None) -> Fold:
     """The numbers of the training rows and of the test rows, each in the table's order."""
-    y = as_vector(y)
+    y = as_target(y)
     check_range("the number of rows", len(y), MIN_ROWS)
     classify = (task or guess_task(y)) == "classification"
     labels = np.unique(y, return_inverse=True)[1] if classify else None
@@ -81,7 +81,7 @@ def hold_out(
     Random rows have the classes in proportion. Unlike scikit-learn's stratified split, it accepts
     a class of one row, and trains on it.
     """
-    frame, y = as_frame(X), as_vector(y)
+    frame, y = as_frame(X), as_target(y)
     training, test = part_rows(split or choose_split(frame, y), y, seed, share, task)
     return frame.iloc[training], frame.iloc[test], y[training], y[test]
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from deap_geaf.data.files.grid import Sheet
 from deap_geaf.data.schema import Hints
+from deap_geaf.data.signals import is_signal, signal_table
 from deap_geaf.data.tables import Roles, Table, as_table, read_table
 from deap_geaf.errors import InputError
 from deap_geaf.seeding import seeded
@@ -54,8 +55,13 @@ NAMED: dict[str, Callable[[], pd.DataFrame]] = {
 
 
 def load_table(source: StrPath, target: str | list[str] | None = None, **options: Any) -> Table:
-    """A file (see ``read_table`` for the options), or the data set of that name in ``NAMED``."""
+    """A table (see ``read_table`` for the options), a picture, a sound, or one of ``NAMED``."""
     name = str(source)
+    if is_signal(source):
+        options |= {"target": target, "task": options.get("task") == "classification" or None}
+        if given := [option for option, value in options.items() if value not in (None, ())]:
+            raise InputError(f"{name} is a picture or a sound, which takes no {given[0]}")
+        return signal_table(source)
     if Path(source).is_file() or name not in NAMED:
         if name.isidentifier() and not Path(source).exists():
             raise InputError(f"{name}: no such file; the named data sets are {', '.join(NAMED)}")

@@ -40,21 +40,29 @@ class Target:
     classes: list[Any]
     #: Of two classes, the index of the one that F1 is about.
     positive: int | None = None
-    mean: float = 0.0
-    scale: float = 1.0
+    #: These three are lists where a regression has several outputs.
+    mean: float | list[float] = 0.0
+    scale: float | list[float] = 1.0
     #: Where a network learns log(value + this), and not the value.
-    log_offset: float | None = None
+    log_offset: float | list[float] | None = None
+
+    @property
+    def width(self) -> int:
+        """The columns of a model's outputs: one for each class, or for each value."""
+        return len(self.classes) or np.size(self.mean)
 
     @classmethod
     def fit(cls, y: ArrayLike, task: Task | None = None, positive: object = None) -> Self:
         """Learn from training rows. See ``guess_task`` for the default task."""
-        y = as_vector(y)
+        y = as_target(y)
         task = task or guess_task(y)
         check_choice("task", task, ("classification", "regression"))
         if task == "regression":
             if y.dtype.kind not in "biuf":
                 raise InputError(f"a regression needs a numeric target, not values like {y[0]!r}")
-            return cls([], None, float(y.mean()), float(y.std()) or 1.0)
+            return cls([], None, y.mean(axis=0).tolist(), _spread(y))
+        if y.ndim > 1:
+            raise InputError(f"a classification has one target, not {y.shape[1]}")
         values, counts = np.unique(y, return_counts=True)
         classes = values.tolist()
         if len(classes) == 1:
@@ -69,21 +77,27 @@ class Target:
 
     def logarithmic(self, y: ArrayLike) -> Self:
         """The same regression, learned as a logarithm. The least positive value lifts zeros."""
-        y = as_vector(y).astype(float)
+        y = as_target(y).astype(float)
         if y.min() < 0:
             raise InputError(f"a log target takes no negative values, such as {y.min():g}")
-        offset = 0.0 if y.min() > 0 else float(min(y[y > 0], default=1.0))
+        least = y.min(axis=0, where=y > 0, initial=np.inf)
+        offset = np.where(y.min(axis=0) > 0, 0.0, np.nan_to_num(least, posinf=1.0))
         logs = np.log(y + offset)
-        scale = float(logs.std()) or 1.0
-        return replace(self, mean=float(logs.mean()), scale=scale, log_offset=offset)
+        mean = logs.mean(axis=0).tolist()
+        return replace(self, mean=mean, scale=_spread(logs), log_offset=offset.tolist())
 
     def around_median(self, y: ArrayLike) -> Self:
         """The same regression, on a scale that the largest values do not stretch."""
         values = self._learned(y)
-        median = float(np.median(values))
-        distances = abs(values - median)
-        scale = float(np.median(distances[distances > 0])) if distances.any() else 1.0
-        return replace(self, mean=median, scale=scale)
+        median = np.median(values, axis=0)
+        distances = np.ma.masked_equal(abs(values - median), 0)
+        scale = np.ma.filled(np.ma.median(distances, axis=0), 1.0)
+        return replace(self, mean=median.tolist(), scale=scale.tolist())
+
+    def on_one_scale(self) -> Self:
+        """The same regression, in which an error of one unit counts alike in every output."""
+        scale = np.sqrt(np.mean(np.square(self.scale)))
+        return replace(self, scale=np.full(np.shape(self.scale), scale).tolist())
 
     def label(self, text: str) -> Any:
         """The class that a user means by this text."""
@@ -94,9 +108,9 @@ class Target:
         return pd.Index(self.classes, dtype=object).get_indexer(as_vector(y).astype(object))
 
     def encode(self, y: ArrayLike) -> np.ndarray:
-        """One-hot rows, or standardised values in one column."""
+        """One-hot rows, or a column of standardised values for each output."""
         if not self.classes:
-            return ((self._learned(y) - self.mean) / self.scale)[:, None]
+            return ((self._learned(y) - self.mean) / self.scale).reshape(-1, self.width)
         return (self.indices(y)[:, None] == np.arange(len(self.classes))).astype(np.float32)
 
     def restore(self, outputs: np.ndarray) -> np.ndarray:
@@ -119,8 +133,8 @@ class Target:
 
         defined = np.isfinite(outputs).all(axis=1)
         if not self.classes:
-            values = np.where(defined, outputs[:, 0], self.restore(np.zeros(1)))
-            rmse = metrics.root_mean_squared_error(y, values)
+            values = np.where(defined[:, None], outputs, self.restore(np.zeros(1)))
+            rmse = np.sqrt(metrics.mean_squared_error(y, values))
             return {"rmse": float(rmse), "r2": float(metrics.r2_score(y, values))}
         truth = self.indices(y)
         said = np.where(defined, outputs.argmax(axis=1), (truth + 1) % len(self.classes))
@@ -129,7 +143,7 @@ class Target:
         return {"accuracy": float(np.mean(said == truth)), "f1": float(f1)}
 
     def _learned(self, y: ArrayLike) -> np.ndarray:
-        values = as_vector(y).astype(float)
+        values = as_target(y).astype(float)
         return values if self.log_offset is None else np.log(values + self.log_offset)
 
 
@@ -156,14 +170,44 @@ def as_vector(y: ArrayLike) -> np.ndarray:
     return y
 
 
+def as_target(y: ArrayLike) -> np.ndarray:
+    """``as_vector``, or a matrix of floats where there are several columns."""
+    if np.ndim(y) != 2:
+        return as_vector(y)
+    columns = {name: as_vector(column) for name, column in pd.DataFrame(y).items()}
+    if len(columns) == 1:
+        return columns.popitem()[1]
+    for name, column in columns.items():
+        if column.dtype.kind not in "biuf":
+            raise InputError(f"several targets must be numbers, but {name!r} has {column[0]!r}")
+    return np.asarray(y, float)
+
+
+def first_target(y: ArrayLike) -> np.ndarray:
+    """The column by which rows are parted."""
+    y = as_target(y)
+    return y if y.ndim == 1 else y[:, 0]
+
+
 def guess_task(y: ArrayLike) -> Task:
-    """Text, two values, or up to 20 whole numbers are classes; other numbers are a quantity."""
-    y = as_vector(y)
+    """Text, two values, or up to 20 whole numbers are classes; other numbers are a quantity.
+
+    Several targets are quantities.
+    """
+    y = as_target(y)
+    if y.ndim > 1:
+        return "regression"
     values = pd.unique(y)
     if y.dtype.kind not in "iuf" or len(values) <= 2:
         return "classification"
     few = len(values) <= min(_MOST_NUMBERED_CLASSES, len(y) / 2)
     return "classification" if few and (values % 1 == 0).all() else "regression"
+
+
+def _spread(values: np.ndarray) -> float | list[float]:
+    """Each column's standard deviation; 1 for a constant."""
+    spread = values.std(axis=0)
+    return np.where(spread > 0, spread, 1.0).tolist()
 
 
 def _find(classes: list[Any], wanted: object) -> int:

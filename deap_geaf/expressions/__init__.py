@@ -1,6 +1,13 @@
 """Functions as text: parsed into checked trees, and run by any back end."""
 
-from deap_geaf.expressions.backends import Activation, evaluate, to_jax, to_keras, to_numpy
+from deap_geaf.expressions.backends import (
+    Activation,
+    evaluate,
+    to_jax,
+    to_keras,
+    to_numpy,
+    to_torch,
+)
 from deap_geaf.expressions.defining import define, with_definitions
 from deap_geaf.expressions.latex import to_latex
 from deap_geaf.expressions.parser import ExpressionError, parse
@@ -22,5 +29,6 @@ __all__ = [
     "to_keras",
     "to_latex",
     "to_numpy",
+    "to_torch",
     "with_definitions",
 ]

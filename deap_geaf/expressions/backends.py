@@ -1,6 +1,6 @@
-"""Expressions as NumPy, JAX and Keras functions."""
+"""Expressions as NumPy, JAX, Keras and PyTorch functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,14 @@ Activation = Expression | str
 def as_expression(activation: Activation) -> Expression:
     """Parse text; pass a tree through."""
     return parse(activation) if isinstance(activation, str) else activation
+
+
+def with_constants(expression: Expression, values: Iterator[float]) -> Expression:
+    """Write the next float32 values in place of its ``learn`` constants.
+
+    It is parsed again, so it is the very tree that a saved model will load.
+    """
+    return parse(expression.with_learned(float(f"{value:.7g}") for value in values).text)
 
 
 def evaluate(expression: Expression, xp: Any, x: Any) -> Any:
@@ -52,3 +60,10 @@ def to_keras(activation: Activation) -> Callable[[Any], Any]:
     from deap_geaf.expressions.keras_activation import KerasActivation
 
     return KerasActivation(as_expression(activation).text)
+
+
+def to_torch(activation: Activation) -> Any:
+    """A ``torch.nn.Module``, whose parameters are the ``learn`` constants. It needs PyTorch."""
+    from deap_geaf.expressions.torch_activation import TorchActivation
+
+    return TorchActivation(as_expression(activation).text)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from deap_geaf.activations import Model
 from deap_geaf.activations.forward import first_inputs
 from deap_geaf.data.columns.dates import Date
-from deap_geaf.data.targets import as_vector
+from deap_geaf.data.targets import as_target
 from deap_geaf.plots.canvas import FAINT, MAIN, panels, title
 
 _MOST_CLASSES, _MOST_BARS, _MOST_PANELS, _MOST_DOTS = 30, 25, 24, 5000
@@ -20,15 +20,19 @@ def plot_errors(model: Model, X: ArrayLike, y: ArrayLike) -> Figure:
     """A classifier's confusion matrix, or a regressor's errors against its predictions."""
     outputs = model.outputs(X)
     defined = np.isfinite(outputs).all(axis=1)
-    outputs, y = outputs[defined], as_vector(y)[defined]
-    figure, (axes,) = panels(1, (5.6, 4.8))
+    outputs, y = outputs[defined], as_target(y)[defined]
+    names = model.head().columns[:_MOST_PANELS]
+    figure, axes = panels(len(names), (5.6, 4.8))
     if model.target.classes:
-        _confusion(axes, model.target.classes, model.target.indices(y), outputs.argmax(axis=1))
-    else:
-        shown = slice(None, None, len(y) // _MOST_DOTS + 1)
-        axes.axhline(0, color=FAINT)
-        axes.scatter(outputs[shown, 0], y[shown] - outputs[shown, 0], 8, color=MAIN, alpha=0.5)
-        axes.set(xlabel="predicted", ylabel="true less predicted")
+        _confusion(axes[0], model.target.classes, model.target.indices(y), outputs.argmax(axis=1))
+        return figure
+    shown = slice(None, None, len(y) // _MOST_DOTS + 1)
+    said, truth = outputs[shown].T, y.reshape(outputs.shape)[shown].T
+    for panel, name, own, true in zip(axes, names, said, truth, strict=False):
+        panel.axhline(0, color=FAINT)
+        panel.scatter(own, true - own, 8, color=MAIN, alpha=0.5)
+        panel.set(xlabel="predicted", ylabel="true less predicted")
+        title(panel, _short(name))
     return figure
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deap_geaf.activations import Model
-from deap_geaf.data.targets import as_vector
+from deap_geaf.data.targets import as_target
 from deap_geaf.report.scores import HeldOut
 
 # A large model or a wide table is asked about fewer rows, to keep near this many multiplications.
@@ -25,7 +25,7 @@ def column_importance(model: Model, X: ArrayLike, held: HeldOut) -> dict[str, fl
     size = int(np.clip(_WORK / (count * model.parameters), _FEWEST_ROWS, _MOST_ROWS))
     rows = np.resize(rng.permutation(len(columns)), size)  # a few rows are asked several times
     asked, others = columns[rows], columns[rng.integers(len(columns), size=size)]
-    held = replace(held, y=as_vector(held.y)[rows])
+    held = replace(held, y=as_target(held.y)[rows])
 
     def losses(shuffled: np.ndarray) -> list[float]:
         copies = np.where(shuffled[:, None, None] == np.arange(count), others, asked)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -30,7 +31,7 @@ def rival_outputs(data: Dataset, X: ArrayLike, seed: int = 0) -> dict[str, np.nd
     own, scaler = data.preprocessor, StandardScaler(copy=False)
     training, asked = (own.inputs(np, own.standardise(own.read(x)), "raw") for x in (data.X, X))
     training, asked = scaler.fit_transform(training), scaler.transform(asked)
-    y = data.truth[:, 0] if data.labels is None else data.labels
+    y = data.target.decode(data.truth) if data.labels is None else data.labels
     outputs = {}
     # On one thread, since sums in another order would make the result depend on the machine.
     with (
@@ -65,9 +66,10 @@ def _boosting(data: Dataset, seed: int) -> Any:
     if data.labels is not None:
         return HistGradientBoostingClassifier(**options)
     absolute = data.problem.loss == Loss.ABSOLUTE
-    return HistGradientBoostingRegressor(
+    one = HistGradientBoostingRegressor(
         "absolute_error" if absolute else "squared_error", **options
     )
+    return MultiOutputRegressor(one) if data.target.width > 1 else one
 
 
 _RIVALS: Mapping[str, Callable[[Dataset, int], Any]] = {"linear": _linear, "boosting": _boosting}

@@ -31,6 +31,7 @@ class Delivered(Generic[M]):
         scores: Each task's score, by the model.
         solved: Whether all of those reach the threshold.
         finalists: The networks that were scored again, each with its assessment.
+        baselines: Models of published methods that were trained as it was, by their names.
         front: With several objectives, the models that no other beats in all of them, from the
             worst first objective to the best.
         training_steps: Optimiser steps really run, over all networks.
@@ -41,6 +42,7 @@ class Delivered(Generic[M]):
     scores: Mapping[str, float] = field(default_factory=dict)
     solved: bool = False
     finalists: Sequence[Any] = ()
+    baselines: Mapping[str, M] = field(default_factory=dict)
     front: Sequence[FrontPoint] = ()
     training_steps: int = 0
 

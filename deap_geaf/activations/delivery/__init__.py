@@ -4,5 +4,16 @@ from deap_geaf.activations.delivery.blended import Blended
 from deap_geaf.activations.delivery.distilled import Distilled
 from deap_geaf.activations.delivery.finalists import Finalists, deliver
 from deap_geaf.activations.delivery.fitting import Fittest, fit_baseline, fit_model
+from deap_geaf.activations.delivery.rematch import Continued, Rematch
 
-__all__ = ["Blended", "Distilled", "Finalists", "Fittest", "deliver", "fit_baseline", "fit_model"]
+__all__ = [
+    "Blended",
+    "Continued",
+    "Distilled",
+    "Finalists",
+    "Fittest",
+    "Rematch",
+    "deliver",
+    "fit_baseline",
+    "fit_model",
+]

@@ -7,13 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from deap_geaf import ge
 from deap_geaf.activations.dataset import Dataset
 from deap_geaf.activations.delivery.blended import Blended
 from deap_geaf.activations.delivery.blending import Blender
 from deap_geaf.activations.delivery.judging import Judged
 from deap_geaf.activations.member import Member
-from deap_geaf.activations.operators import initStart
+from deap_geaf.activations.operators import individual_of, nearest
 from deap_geaf.activations.portfolio import portfolio
 from deap_geaf.activations.problem import Replicates
 from deap_geaf.activations.space import Network
@@ -67,9 +66,8 @@ class Distilled(Blended):
 
     def _starts(self) -> list[Any]:
         evaluator = self._unbounded.evaluator
-        blank = [0] * evaluator.genome.length
-        starts = portfolio()[: evaluator.settings.population]
-        return [initStart(lambda: ge.Individual(blank), evaluator.genome, one) for one in starts]
+        starts = portfolio(evaluator.genome)[: evaluator.settings.population]
+        return [individual_of(start, evaluator.genome) for start in starts]
 
     def _teacher(self) -> tuple[Judged | None, int]:
         starts = self._starts()
@@ -85,13 +83,12 @@ class Distilled(Blended):
         """The blend's largest network, as wide as the bound allows, within the user's choices."""
         settings, shape = self.evaluator.settings, self.evaluator.data.shape
         own = max((one.network for one in chosen.blend), key=lambda one: one.parameters(*shape))
-        wider = (replace(own, widths=(w,) * len(own.widths)) for w in sorted(settings.widths))
+        wider = map(own.with_width, sorted(settings.widths))
         fitting = [one for one in wider if one.parameters(*shape) <= (settings.max_parameters or 0)]
-        nearest = {
-            name: min(getattr(settings, f"{name}s"), key=lambda option: abs(option - wanted))
-            for name, wanted in _STUDYING.items()
+        studying = {
+            name: nearest(getattr(settings, f"{name}s"), v) for name, v in _STUDYING.items()
         }
-        return replace([own, *fitting][-1], epochs=max(settings.epochs), **nearest)
+        return replace([own, *fitting][-1], epochs=max(settings.epochs), **studying)
 
     def _trial(self, student: Network, teacher: Judged) -> tuple[float, int]:
         """The student's score, when on each fold its teacher has not seen the held-out rows."""

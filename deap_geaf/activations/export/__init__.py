@@ -129,6 +129,7 @@ def _write_companions(model: Model, path: Path, inputs: str, remainders: list[in
         "dates": [columns[i] for i, kind in enumerate(own.types) if isinstance(kind, Date)],
         "remainders": [columns[own.numeric[i]] for i in remainders],
         "classes": model.target.classes,
+        "targets": model.head().columns,
     }
     path.with_name(f"{path.name}.json").write_text(json.dumps(legend, indent=1), encoding="utf-8")
     path.with_name(f"{path.name.replace('.', '_')}_inputs.py").write_text(inputs, encoding="utf-8")

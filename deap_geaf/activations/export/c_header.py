@@ -58,6 +58,7 @@ def to_c_header(model: Model, name: str = "model") -> str:
         n_values=n_values,
         inputs=inputs,
         outputs=len(labels),
+        classes=len(head.target.classes),
         widest=widest,
         flash=4 * (len(weights) + numbers.size) + tables + sum(len(t.encode()) + 1 for t in texts),
         ram=4 * (n_values + inputs + 2 * widest),
@@ -79,7 +80,7 @@ def to_c_header(model: Model, name: str = "model") -> str:
         others=_block(_other_inputs(encoding), 1),
         functions="\n\n".join(_functions(programs, prefix)),
         decode=_block(_decode(model), 1),
-        restore=_block(_restore(model), 2),
+        restore=_block(_restore(model), 1),
     )
 
 
@@ -142,9 +143,9 @@ def _decode(model: Model) -> Iterator[str]:
 
 def _restore(model: Model) -> Iterator[str]:
     xp, target = CTracer("double"), model.target
-    mean = xp.declare(f"outputs[k] / {len(model.members)}")
-    value = restore_values(xp, mean, target.mean, target.scale, target.log_offset)
-    return xp.body("outputs[k] = {value};", [value])
+    means = xp.row([f"outputs[{k}] / {len(model.members)}" for k in range(target.width)])
+    values = restore_values(xp, means, target.mean, target.scale, target.log_offset)
+    return xp.body("outputs[{index}] = {value};", values[0])
 
 
 def _functions(programs: Sequence[Program], prefix: str) -> Iterator[str]:

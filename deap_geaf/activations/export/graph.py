@@ -14,7 +14,7 @@ _LARGEST = 1e36
 
 
 def to_keras_model(model: Model) -> Any:
-    """From float32 columns to ``predict_proba``, or to one column of values.
+    """From float32 columns to ``predict_proba``, or to a column for each value.
 
     NaN is a missing number. A text column is given as the index of its category, or -1, and a date
     as seconds since 1970. Where float32 is too coarse for a column, what rounding took from it
@@ -33,8 +33,9 @@ def to_keras_model(model: Model) -> Any:
     plans, target = [member.plan for member in model.members], model.target
     standardised = _standardise(keras.ops, columns, encoding)
     mean = mean_outputs(keras.ops, plans, encoding, standardised, model.loss, dense)
-    restored = restore_values(keras.ops, mean, target.mean, target.scale, target.log_offset)
-    return keras.Model(columns, restored)
+    units = (target.mean, target.scale, target.log_offset)
+    own = (np.array(part, np.float32) if isinstance(part, list) else part for part in units)
+    return keras.Model(columns, restore_values(keras.ops, mean, *own))
 
 
 def _standardise(ops: Any, columns: Any, encoding: Encoding) -> Columns:

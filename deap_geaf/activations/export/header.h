@@ -28,7 +28,7 @@ static inline const char *${prefix}_column_name(int column) {
     return names[column];
 }
 
-/* The label of a class; for a regression, the name of the value. */
+/* The label of a class; for a regression, the name of a value. */
 static inline const char *${prefix}_label(int output) {
     static const char *const labels[] = {
         $labels
@@ -69,12 +69,12 @@ static inline void ${prefix}_encode(const double *columns, float *values, float 
 
 $functions
 
-/* Adds a network's probabilities, or its standardised value, to the total. */
+/* Adds a network's probabilities, or its standardised values, to the total. */
 static inline void ${prefix}_add(const float *last, double *total) {
     $decode
 }
 
-/* Writes a probability for each class, or the value. Returns the likeliest class, 0 for a
+/* Writes a probability for each class, or each value. Returns the likeliest class, 0 for a
  * regression, or -1 if the row drives an activation outside its domain. */
 static inline int ${prefix}_predict(const double *columns, double *outputs) {
     /* A bank has, for each column and neuron, a slope, a shift and a weight for each sum.
@@ -122,10 +122,10 @@ static inline int ${prefix}_predict(const double *columns, double *outputs) {
             below = sums;
         }
     }
+    $restore
     for (int k = 0; k < ${PREFIX}_OUTPUTS; k++) {
-        $restore
         if (!isfinite(outputs[k])) return -1;
-        if (outputs[k] > outputs[best]) best = k;
+        if (k < $classes && outputs[k] > outputs[best]) best = k;
     }
     return best;
 }

@@ -79,7 +79,7 @@ class _OnnxTracer(Tracer):
 
 
 def to_onnx_model(model: Model) -> Any:
-    """From float64 ``columns`` to float64 ``outputs``: probabilities, or values in one column.
+    """From float64 ``columns`` to float64 ``outputs``: probabilities, or a column for each value.
 
     NaN is a missing number. A text column is given as the index of its category, or -1, and a date
     as seconds since 1970.
@@ -92,7 +92,7 @@ def to_onnx_model(model: Model) -> Any:
     outputs = restore_values(double, mean, target.mean, target.scale, target.log_offset)
     nodes.append(onnx.helper.make_node("Identity", [outputs.name], ["outputs"]))
 
-    widths = {"columns": model.preprocessor.n_columns, "outputs": len(target.classes) or 1}
+    widths = {"columns": model.preprocessor.n_columns, "outputs": target.width}
     first, last = (
         onnx.helper.make_tensor_value_info(name, onnx.TensorProto.DOUBLE, ["rows", width])
         for name, width in widths.items()

@@ -32,12 +32,14 @@ class Exported:
         self.classes = np.array(self._document["target"]["classes"])
 
     def predict(self, X: Any) -> np.ndarray:
-        """A label, or a value, for each row."""
+        """A label, a value or a row of values for each row."""
         outputs = self.predict_proba(X)
-        return self.classes[outputs.argmax(axis=1)] if len(self.classes) else outputs[:, 0]
+        if len(self.classes):
+            return self.classes[outputs.argmax(axis=1)]
+        return outputs if outputs.shape[1] > 1 else outputs[:, 0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """A probability for each of ``classes``; for a regression, the values in one column."""
+        """A probability for each of ``classes``; for a regression, a column for each value."""
         target, rows = self._document["target"], read_rows(self._encoding, X)
         chunks = np.array_split(rows, len(rows) // _CHUNK_ROWS + 1)
         mean = np.concatenate([self._mean_outputs(chunk) for chunk in chunks], dtype=float)

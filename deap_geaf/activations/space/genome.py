@@ -1,11 +1,12 @@
 """How codons become a network."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from deap_geaf.activations.problem import Shape
-from deap_geaf.activations.settings import CHOICES, Settings
+from deap_geaf.activations.settings import CHOICES, MAX_WIDTH, Settings
 from deap_geaf.activations.space.inputs import InputNeurons
 from deap_geaf.activations.space.network import Network
 from deap_geaf.errors import InputError
@@ -17,6 +18,9 @@ from deap_geaf.ge import Grammar, GrammarError
 # Sixteen replicates of such a network take 1.3 GB.
 MAX_PARAMETERS = 20_000_000
 _INPUT_CODONS = 32
+_FIRST_RULE = "<first-layer>"
+#: What an input grammar writes for a network without input neurons.
+_NO_INPUTS = "none"
 
 
 class Genome:
@@ -31,14 +35,16 @@ class Genome:
     """
 
     def __init__(self, settings: Settings, shape: tuple[int, ...] = (1, 1), rows: int = 1) -> None:
-        shape = Shape(*shape)
-        self.grammar = Grammar(settings.grammar)
-        parse_examples(self.grammar.examples())
+        self.shape = shape = Shape(*shape)
+        self.grammar = first = Grammar(settings.grammar)
+        if any(rule.name == _FIRST_RULE for rule in self.grammar.rules):
+            first = Grammar(f"<the first layer's start> ::= {_FIRST_RULE}\n{settings.grammar}")
+        parse_examples([*self.grammar.examples(), *first.examples()])
         self._definitions = DEFINED  # so that they go along to a worker
         fixed = [parse(text) for text in settings.activations]
         if len(fixed) > 1:
             settings = replace(settings, layers=(len(fixed) - settings.evolve_output,))
-        self.settings, self._shape, self._rows = settings, shape, rows
+        self.settings, self._rows = settings, rows
         #: The settings that the first codons choose.
         self.genes = [name for name in CHOICES if len(getattr(settings, name)) > 1]
         functions = max(settings.layers) + settings.evolve_output
@@ -46,6 +52,8 @@ class Genome:
         starts = [len(self.genes) + i * settings.codons for i in range(count + 1)]
         #: Where the activations' codons are.
         self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
+        #: What writes each layer's function.
+        self.grammars = [first, *[self.grammar] * (functions - 1)]
         #: What writes the input neurons, if there are any, and where their codons are.
         self.input_grammar = _input_grammar(settings.input_bnf) if shape.numeric else None
         self.length = starts[-1] + (
@@ -53,8 +61,9 @@ class Genome:
         )
         self.input_segment = slice(starts[-1], self.length)
 
-        smallest = _parameters(min(settings.layers), min(settings.widths), shape)
-        largest = _parameters(max(settings.layers), max(settings.widths), shape)
+        self._widths = sorted(settings.widths) or range(1, MAX_WIDTH + 1)
+        smallest = _parameters(min(settings.layers), self._widths[0], shape)
+        largest = _parameters(max(settings.layers), self._widths[-1], shape)
         limit = settings.max_parameters or largest
         if smallest > limit:
             raise InputError(
@@ -75,7 +84,7 @@ class Genome:
     @lru_cache(maxsize=4096)  # noqa: B019
     def _decode(self, codons: tuple[int, ...], definitions: object) -> Network | None:
         settings = self.settings
-        chosen = {name: getattr(settings, name)[0] for name in CHOICES}
+        chosen = {name: options[0] for name in CHOICES if (options := getattr(settings, name))}
         for name, codon in zip(self.genes, codons, strict=False):
             options = getattr(settings, name)
             chosen[name] = options[codon % len(options)]
@@ -83,9 +92,10 @@ class Genome:
         expressions = self._expressions(codons, layers + settings.evolve_output)
         if expressions is None:
             return None
+        scales = chosen.get("first_scales", 1.0), chosen.get("later_scales", 1.0)
         network = Network(
             tuple(expressions[:layers]),
-            (chosen["widths"],) * layers,
+            (chosen.get("widths", MAX_WIDTH),) * layers,
             expressions[layers] if settings.evolve_output else None,
             epochs=chosen["epochs"],
             batch_size=chosen["batch_sizes"],
@@ -93,19 +103,34 @@ class Genome:
             weight_decay=chosen["weight_decays"],
             patience=settings.patience,
             anneal=settings.anneal,
+            initial_scales=scales if settings.first_scales or settings.later_scales else None,
+            optimiser=settings.optimiser or "adam",
         )
         if self.input_grammar and (own := codons[self.input_segment]):
             text = self.input_grammar.phenotype(own, settings.max_wraps)
-            if not (inputs := self._input_neurons(text)):
+            if not (inputs := self._input_neurons(text)) and text != _NO_INPUTS:
                 return None
             network = replace(network, inputs=inputs)
-        return self._within_bounds(network)
+        return self.bounded(network)
+
+    def bounded(self, network: Network) -> Network | None:
+        """Narrowed and with fewer epochs as far as the bounds ask, rather than wasted."""
+        limit = min(self.settings.max_parameters or MAX_PARAMETERS, MAX_PARAMETERS)
+
+        def size(width: int) -> int:
+            return network.with_width(width).parameters(*self.shape)
+
+        if network.parameters(*self.shape) > limit:
+            if not (fitting := bisect_right(self._widths, limit, key=size)):
+                return None
+            network = network.with_width(self._widths[fitting - 1])
+        return network.within(self.settings.max_work, self.shape, self._rows)
 
     def writes(self, network: Network) -> bool:
         """Whether the grammar writes each of the network's functions, spelled as it is there."""
         try:
-            for expression in network.expressions:
-                self.grammar.parse(expression.text)
+            for i, expression in enumerate(network.expressions):
+                (self.grammar if i else self.grammars[0]).parse(expression.text)
         except GrammarError:
             return False
         return bool(network.output) == self.settings.evolve_output
@@ -117,7 +142,7 @@ class Genome:
         expressions, offset = [], 0
         for i in range(count):
             segment = codons[self.segments[0 if settings.shared_codons else i]]
-            derivation = self.grammar.map(segment, settings.max_wraps, offset=offset)
+            derivation = self.grammars[i].map(segment, settings.max_wraps, offset=offset)
             text = derivation.phenotype
             if not (expression := as_activation(text, settings.screen, definitions=definitions)):
                 return None
@@ -134,19 +159,6 @@ class Genome:
         functions = (bank.function.text for bank in inputs.banks)
         return inputs if all(as_activation(f, self.settings.screen) for f in functions) else None
 
-    def _small_enough(self, network: Network) -> bool:
-        limit = min(self.settings.max_parameters or MAX_PARAMETERS, MAX_PARAMETERS)
-        return network.parameters(*self._shape) <= limit
-
-    def _within_bounds(self, network: Network) -> Network | None:
-        """Narrow the layers and cut the epochs, rather than waste the individual."""
-        narrower = sorted(width for width in self.settings.widths if width < network.widths[0])
-        while not self._small_enough(network):
-            if not narrower:
-                return None
-            network = replace(network, widths=(narrower.pop(),) * len(network.widths))
-        return network.within(self.settings.max_work, self._shape, self._rows)
-
 
 def _input_grammar(text: str) -> Grammar | None:
     """Checked now, so that a mistake in it is refused before a search."""
@@ -155,7 +167,8 @@ def _input_grammar(text: str) -> Grammar | None:
     grammar = Grammar(text)
     try:
         for example in grammar.examples():
-            InputNeurons.parse(example)
+            if example != _NO_INPUTS:
+                InputNeurons.parse(example)
     except InputError as error:
         raise InputError(f"the input grammar writes what are not input neurons: {error}") from None
     return grammar

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from deap_geaf.activations.problem import Loss, Shape
-from deap_geaf.activations.settings import MAX_LAYERS, MAX_WIDTH
+from deap_geaf.activations.settings import MAX_LAYERS, MAX_WIDTH, Optimiser
 from deap_geaf.activations.space.inputs import Bank, InputNeurons
 from deap_geaf.errors import InputError, check_range
 from deap_geaf.expressions import Expression
@@ -23,6 +23,10 @@ class Network:
         weight_decay: Decoupled, as in AdamW; biases and learned constants are exempt.
         anneal: Lower the learning rate steadily, to zero at the end of the last epoch.
         inputs: The input neurons; without them, the first layer reads the scaled columns.
+        initial_scales: What the Glorot-uniform weights of the first layer, and of the later ones
+            before the output layer, are multiplied by. Their biases are then random too, not zero.
+        optimiser: Under ``levenberg-marquardt`` an epoch is one step, each on the same
+            ``batch_size`` rows, and there is no learning rate, decay, annealing or patience.
     """
 
     activations: tuple[Expression, ...]
@@ -35,6 +39,8 @@ class Network:
     patience: int | None = 5
     anneal: bool = False
     inputs: InputNeurons | None = None
+    initial_scales: tuple[float, float] | None = None
+    optimiser: Optimiser = "adam"
 
     def __post_init__(self) -> None:
         if len(self.activations) != len(self.widths):
@@ -61,6 +67,10 @@ class Network:
     def with_activation(self, activation: Expression) -> "Network":
         """The same network with one activation throughout, and the usual output."""
         return self.with_expressions([activation] * len(self.widths))
+
+    def with_width(self, width: int) -> "Network":
+        """The same network with so many units in each layer."""
+        return replace(self, widths=(width,) * len(self.widths))
 
     def loss(self, usual: Loss) -> Loss:
         """An evolved output gives the probability itself, not its logit."""
@@ -96,6 +106,10 @@ class Network:
     def work(self, shape: Shape, rows: int) -> int:
         """A measure of training time that needs no clock. A core does some 3e10 a second."""
         parameters = self.parameters(*shape)
+        if self.optimiser == "levenberg-marquardt":
+            errors = min(rows, self.batch_size) * shape.outputs
+            algebra = errors * parameters * (parameters // 2 + 40) + parameters**3 // 2
+            return self.epochs * (algebra + 5_000_000)
         layers = [*zip(self.activations, self.widths, strict=True)]
         layers += [(bank.function, bank.neurons * shape.numeric) for bank in self.banks]
         functions = sum(n * (8 + 4 * f.size) * (1 + f.text.count("learn")) for f, n in layers)
@@ -104,6 +118,8 @@ class Network:
 
     def within(self, work: float | None, shape: Shape, rows: int) -> "Network":
         """The same network with as many of its epochs as the work allows, and at least one."""
-        if work is None or (share := work / self.work(shape, rows)) >= 1:
-            return self
-        return replace(self, epochs=max(int(self.epochs * share), 1))
+        return self if work is None else self.shortened(work / self.work(shape, rows))
+
+    def shortened(self, share: float) -> "Network":
+        """The same network with a share of its epochs, and at least one."""
+        return self if share >= 1 else replace(self, epochs=max(int(self.epochs * share), 1))

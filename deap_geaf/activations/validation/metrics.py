@@ -52,7 +52,7 @@ class Skill(_OfRows):
         super().__init__(data, held)
         weights = data.problem.row_weights
         if self._power == 1:
-            guess = np.quantile(data.truth, 0.5, weights=weights, method="inverted_cdf")
+            guess = np.quantile(data.truth, 0.5, 0, weights=weights[:, 0], method="inverted_cdf")
         else:
             guess = np.average(data.truth, axis=0, weights=weights[:, 0])
         spread = np.mean(weights * abs(data.truth - guess) ** self._power) * data.truth.shape[1]
@@ -75,13 +75,15 @@ class NegativeLoss(_OfRows):
     """
 
     def gist(self, said: np.ndarray) -> np.ndarray:
-        """The probability of each row's own class, or its error."""
-        return (said * self._truth if self._classify else said - self._truth).sum(axis=-1)
+        """The probability of each row's own class, or its errors."""
+        if self._classify:
+            return (said * self._truth).sum(axis=-1, keepdims=True)
+        return said - self._truth
 
     def __call__(self, ensembles: Ensembles) -> tuple[float, np.ndarray]:
         gist = ensembles.said
         losses = -np.log(np.maximum(gist, CLIP)) if self._classify else abs(gist) ** self._power
-        shares = -(losses.mean(axis=0) * self._weights).ravel()
+        shares = -(losses.mean(axis=(0, -1)) * self._weights).ravel()
         return float(shares.sum()), shares
 
 

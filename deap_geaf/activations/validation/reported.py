@@ -37,8 +37,10 @@ class ReportedMetric:
 
     def assess(self, network: Network, members: int = 1) -> Assessment:
         trained = self.trainer(network, self.data.problem, self.replicates)
+        if trained.failed[0]:
+            return Assessment(np.nan, int(trained.steps[0]))
         check_choice("metric", self.name, trained.outputs[0])
-        score = np.nan if trained.failed[0] else float(np.mean(trained.outputs[0][self.name]))
+        score = float(np.mean(trained.outputs[0][self.name]))
         return Assessment(score, int(trained.steps[0]), np.array([score]))
 
     def rungs(self) -> list[Self]:
@@ -46,3 +48,13 @@ class ReportedMetric:
 
     def fresh(self) -> Self:
         return replace(self, seed=self.seed + 1)
+
+
+class OnValidationData(ReportedMetric):
+    """The same for a problem that has validation data of its own, so no rows are parted."""
+
+    def __post_init__(self) -> None:
+        self.replicates = Replicates(self.seed, [0], [0])
+
+    def rungs(self) -> list[Self]:
+        return []

@@ -21,11 +21,11 @@ from deap_geaf.errors import InputError
 class _Regressor(RegressorMixin, BaseEstimator):
     """A fitted estimator, from a function that gives the outputs for some rows."""
 
-    def __init__(self, outputs: Callable[[Any], np.ndarray]) -> None:
-        self.outputs = outputs
+    def __init__(self, outputs: Callable[[Any], np.ndarray], target: Target) -> None:
+        self.outputs, self.target = outputs, target
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        return self.outputs(X)[:, 0]
+        return self.target.decode(self.outputs(X))
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
@@ -54,7 +54,7 @@ def apply_scorer(
         raise InputError(f"unknown metric {scoring!r}; take one of scikit-learn's, {hint}")
     estimator: BaseEstimator
     if not target.classes:
-        estimator = _Regressor(outputs)
+        estimator = _Regressor(outputs, target)
     elif isinstance(scoring, str) and target.positive is not None:
         # A named scorer takes the label 1 for the positive class.
         columns = [1 - target.positive, target.positive]

@@ -6,10 +6,9 @@ from typing import Any
 
 import jax
 
-from deap_geaf.compiling import CLOCKS
+from deap_geaf.compiling import count_jax_compiling
 
-_COMPILING = ("jaxpr_to_mlir_module_duration", "backend_compile_duration")
-_compile_seconds = 0.0
+count_jax_compiling()
 
 
 def jit(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -26,13 +25,3 @@ def jit(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
         return call
 
     return decorate
-
-
-def _count(event: str, duration_secs: float, **_: str | int) -> None:
-    global _compile_seconds
-    if event.endswith(_COMPILING):
-        _compile_seconds += duration_secs
-
-
-jax.monitoring.register_event_duration_secs_listener(_count)
-CLOCKS.append(lambda: _compile_seconds)

@@ -39,9 +39,13 @@ def _random_bits(states: np.ndarray, lane: int) -> Any:
 
 
 @helper
-def _glorot(memory: np.ndarray, layer: Any, states: np.ndarray, lane: int) -> None:
-    limit = math.sqrt(6 / (layer.fan_in + layer.units))
-    for row in range(layer.fan_in):
+def _glorot(
+    memory: np.ndarray, layer: Any, scales: np.ndarray, states: np.ndarray, lane: int
+) -> None:
+    """``scales`` multiply the weights and the biases. Biases of zero draw nothing."""
+    for row in range(layer.fan_in + 1 if scales[1] else layer.fan_in):
+        factor = scales[0] if row < layer.fan_in else scales[1]
+        limit = factor * math.sqrt(6 / (layer.fan_in + layer.units))
         for unit in range(layer.units):
             at = layer.weights + row * layer.pitch + unit * layer.stride + lane
             memory[at] = limit * (_random_bits(states, lane) / 2.0**31 - 1)
@@ -135,20 +139,23 @@ def run(
     patience: int,
     decay: float,
     anneal: bool,
-    initialise: bool,
+    initial_scales: np.ndarray,
     shuffle: bool,
     losses: np.ndarray,
     epochs_run: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
-    """Train up to ``LANES`` replicates, then compute their outputs on ``score_rows``."""
+    """Train up to ``LANES`` replicates, then compute their outputs on ``score_rows``.
+
+    Without ``initial_scales``, they start from the weights that are in the memory.
+    """
     flushed = flush_denormals(True)
     last, head, banks = layers[len(layers) - 1], heads[0], first - 1
     front = layers[max(banks, 0)]  # without input neurons, the first dense layer
     replicates, epochs = losses.shape
-    for lane in range(replicates if initialise else 0):
+    for lane in range(replicates if len(initial_scales) else 0):
         for i in range(first, len(layers)):
-            _glorot(memory, layers[i], states, lane)
+            _glorot(memory, layers[i], initial_scales[i - first], states, lane)
         for i in range(banks):
             _scatter(memory, layers[i], states, lane)
 

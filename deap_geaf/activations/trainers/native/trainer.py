@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from deap_geaf.activations.trainers.native import kernel
 from deap_geaf.activations.trainers.native.layout import RATES, Layout
 from deap_geaf.activations.trainers.native.simd import LANES
 from deap_geaf.errors import InputError
-from deap_geaf.expressions import Expression, parse
+from deap_geaf.expressions.backends import with_constants
 from deap_geaf.expressions.tree import X
 
 # Packing costs the same for one replicate as for LANES, and gains nothing on wide layers.
@@ -21,6 +22,8 @@ _FEWEST_PACKED = LANES // 3
 _WIDEST_PACKED = 31
 _FORWARD_BATCH = 64
 _PATIENCE_OFF = 2**62
+# Evenly spread inputs reach this far when standardised, and so do the first neurons' centres.
+_REACH = 3**0.5
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,8 @@ class TrainedNetworks:
         return ~finite
 
     def member(self, replicate: int) -> Member:
-        learned = (float(f"{c:.7g}") for constants in self.learned for c in constants[replicate])
-
-        def fitted(function: Expression) -> Expression:
-            # Parsed again, it is the very tree that a saved model will load.
-            return parse(function.with_learned(learned).text)
-
+        learned = (value for constants in self.learned for value in constants[replicate])
+        fitted = partial(with_constants, values=learned)
         own = self.network
         banks = tuple(bank._replace(function=fitted(bank.function)) for bank in own.banks)
         network = own.with_expressions([fitted(expression) for expression in own.expressions])
@@ -90,13 +89,14 @@ def train(
         problem: Inputs, targets and loss.
         replicates: Each replicate's seed, training rows, and the rows to compute outputs for.
         initial: Weights to start from, shaped as the result's ``weights`` and then its ``banks``,
-            or without their first axis. By default Glorot-uniform weights and zero biases.
+            or without their first axis. By default they are drawn, as ``Network`` says.
         shuffle: Whether each epoch takes the rows in a new order.
     """
     count, rows = replicates.train_rows.shape
     if replicates.last_row >= len(problem.inputs):
         raise InputError(f"row {replicates.last_row} is not among {len(problem.inputs)} rows")
     shape, batch = problem.shape, min(network.batch_size, rows)
+    scales = _initial_scales(network) if initial is None else np.empty((0, 2))
     trained = _untrained(network, shape, count, replicates.score_rows.shape[1])
     for group in groups(count, max(network.sizes(shape)[1:])):
         size = group.stop - group.start
@@ -109,7 +109,7 @@ def train(
             problem.targets, problem.row_weights, int(network.loss(problem.loss)),
             replicates.seeds[group].copy(), replicates.train_rows[group].copy(),
             replicates.score_rows[group], batch, network.patience or _PATIENCE_OFF,
-            float(network.weight_decay), network.anneal, initial is None, shuffle,
+            float(network.weight_decay), network.anneal, scales, shuffle,
             trained.losses[group], trained.epochs[group], trained.outputs[group],
         )  # fmt: skip
         results = (*trained.weights, *trained.banks, *trained.learned)
@@ -119,6 +119,16 @@ def train(
             _fold_scales(trained.weights[0][group], layout.scales()[:size], shape)
     trained.steps[:] = trained.epochs * -(-rows // batch)
     return trained
+
+
+def _initial_scales(network: Network) -> np.ndarray:
+    """For each dense layer, what its Glorot-uniform weights and biases are multiplied by."""
+    scales = np.tile([1.0, 0.0], (len(network.widths) + 1, 1))
+    if network.initial_scales:
+        first, later = network.initial_scales
+        scales[:-1] = later
+        scales[0] = first, first * _REACH
+    return scales
 
 
 def _untrained(network: Network, shape: Shape, count: int, score_rows: int) -> TrainedNetworks:
