@@ -18,7 +18,7 @@ from deap_geaf.activations.delivery import (
     Rematch,
 )
 from deap_geaf.activations.optimisers import with_optimiser
-from deap_geaf.activations.problem import Shape
+from deap_geaf.activations.problem import EXACT, Shape
 from deap_geaf.activations.settings import Settings
 from deap_geaf.activations.space import Genome, Network, Space
 from deap_geaf.activations.space.genome import MAX_PARAMETERS
@@ -198,7 +198,8 @@ class Evaluator(_Cached):
             return None
         if progress.counts["work"] >= settings.search_work * (settings.max_work or inf):
             return "work"
-        return Stop(stagnation=settings.stagnation)(progress)
+        is_exact = self._rematch and self._scoring is None and progress.best[0] > 1 - EXACT
+        return "target" if is_exact else Stop(stagnation=settings.stagnation)(progress)
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""

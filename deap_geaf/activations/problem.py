@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from deap_geaf.data.encoding import VALUES
 from deap_geaf.errors import InputError, check_range
 
+#: A mean squared error of standardised values that float32 can hardly better.
+EXACT = 1e-12
+
 
 class Loss(IntEnum):
     """What the last layer's outputs mean, and how they are compared with the targets."""

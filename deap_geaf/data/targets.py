@@ -172,15 +172,17 @@ def as_vector(y: ArrayLike) -> np.ndarray:
 
 def as_target(y: ArrayLike) -> np.ndarray:
     """``as_vector``, or a matrix of floats where there are several columns."""
-    if np.ndim(y) != 2:
-        return as_vector(y)
-    columns = {name: as_vector(column) for name, column in pd.DataFrame(y).items()}
+    array = np.asarray(y)
+    if array.ndim != 2 or not array.size:
+        return as_vector(array)
+    frame = y if isinstance(y, pd.DataFrame) else pd.DataFrame(array)
+    columns = [as_vector(column) for _, column in frame.items()]
     if len(columns) == 1:
-        return columns.popitem()[1]
-    for name, column in columns.items():
+        return columns[0]
+    for name, column in zip(frame, columns, strict=True):
         if column.dtype.kind not in "biuf":
             raise InputError(f"several targets must be numbers, but {name!r} has {column[0]!r}")
-    return np.asarray(y, float)
+    return np.column_stack(columns).astype(float)
 
 
 def first_target(y: ArrayLike) -> np.ndarray:

@@ -99,7 +99,7 @@ def test_sharp_columns_are_learned_better_than_plain_and_the_blend_is_saved_whol
 @pytest.mark.parametrize("bound", [None, 1000])
 def test_the_grammars_write_every_start(bound):
     genome = Genome(Settings(), (3, 1, 3))
-    for start in portfolio(bound):
+    for start in portfolio(Genome(Settings(max_parameters=bound))):
         assert (
             genome.input_grammar.phenotype(genome.input_grammar.encode(start.inputs))
             == start.inputs

@@ -45,7 +45,7 @@ def test_a_search_compiles_once_learns_constants_and_gives_a_model_that_saves():
     traces = []
 
     def noted(*arguments):
-        traces.append(arguments)
+        traces.append(None)
         return loss(*arguments)
 
     evaluator = made(noted, jobs=2)

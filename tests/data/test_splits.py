@@ -49,7 +49,7 @@ def test_in_time_only_the_past_trains(rng):
         lambda r: r.integers(0, 10**5, (80, 1)),
     ],
 )
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["default", "paper"])  # signal holds out no rows
 def test_copies_stay_on_one_side_of_every_split(values, preset, rng):
     rows = rng.permutation(np.arange(320) % 80)
     X, y = values(rng)[rows], rng.integers(0, 2, 80)[rows]

@@ -101,7 +101,7 @@ def _least_ridge(curvature: np.ndarray) -> float:
 def _factorised(curvature: np.ndarray, ridge: np.ndarray) -> np.ndarray | None:
     """The upper Cholesky factor. NumPy's, unlike SciPy's, lets other threads run meanwhile."""
     matrix = curvature.copy()
-    matrix[np.diag_indices_from(matrix)] += ridge
+    matrix.flat[:: len(matrix) + 1] += ridge
     try:
         return np.linalg.cholesky(matrix).T
     except np.linalg.LinAlgError:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from deap_geaf.activations.problem import Loss, Problem, Replicates
+from deap_geaf.activations.problem import EXACT, Loss, Problem, Replicates
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.marquardt import descend
 from deap_geaf.activations.trainers.native import trainer as native
@@ -20,8 +20,8 @@ from deap_geaf.errors import InputError, check_range
 MAX_PARAMETERS = 4000
 # Rows × outputs × parameters. That is 240 MB; further rows are left out.
 _MOST_SLOPES = 30_000_000
-# Training ends when so many steps have changed the loss by less than this share.
-_SETTLING_STEPS, _SETTLED = 40, 1e-3
+# Training ends when the mean loss of so many steps is within this share of that before them.
+_SETTLING_STEPS, _SETTLED = 20, 1e-3
 
 
 def train(
@@ -70,10 +70,15 @@ def _fit(
     for moved, loss in islice(descent, steps if np.isfinite(first) else 0):
         numbers = moved
         losses.append(loss)
-        last = losses[-_SETTLING_STEPS:]
-        if len(last) == _SETTLING_STEPS and max(last) - min(last) <= _SETTLED * loss:
+        if loss < EXACT / 4 or _has_settled(losses):
             break
     return numbers, losses or [first]
+
+
+def _has_settled(losses: list[float]) -> bool:
+    count = _SETTLING_STEPS
+    before, last = sum(losses[-2 * count : -count]), sum(losses[-count:])
+    return len(losses) >= 2 * count and abs(before - last) <= _SETTLED * last
 
 
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0

@@ -27,14 +27,17 @@ class Linearised:
     def __init__(self, network: Network, problem: Problem) -> None:
         self._layout = layout = Layout(network, problem.shape, _BATCH, packed=False)
         self._problem, self._roots = problem, np.sqrt(problem.row_weights)
-        places = []
+        places, lanes = [], []
         for layer in layout.layers:
             rows = layer.weights + layer.pitch * np.arange(layer.fan_in + 1)
-            places += [(rows[:, None] + np.arange(layer.units)).ravel()]
-            places += [layer.learned + LANES * np.arange(layer.learned_count)]
-        self._places = np.concatenate(places)
+            places += [*(rows[:, None] + np.arange(layer.units)).flat]
+            lanes += [1] * (layer.fan_in + 1) * layer.units + [LANES] * layer.learned_count
+            places += range(layer.learned, layer.learned + LANES * layer.learned_count)
+        # A constant fills a whole vector.
+        self._places, self._sources = np.array(places), np.repeat(np.arange(len(lanes)), lanes)
         #: Where the constants start; the weights and biases are zero here.
-        self.origin = layout.memory[self._places].astype(float)
+        self.origin = np.zeros(len(lanes))
+        self.origin[self._sources] = layout.memory[self._places]
 
     def outputs(self, numbers: np.ndarray) -> np.ndarray:
         """A row of outputs for each row."""
@@ -50,10 +53,7 @@ class Linearised:
 
     def _run(self, numbers: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         layout, outputs = self._layout, np.empty(self._problem.targets.shape)
-        layout.memory[self._places] = numbers
-        for layer in layout.layers:
-            constants = layout.memory[layer.learned :][: layer.learned_count * LANES]
-            constants[:] = constants[::LANES].repeat(LANES)
+        layout.memory[self._places] = numbers[self._sources]
         layers, steps, _ = layout.tables
         _linearise(layout.memory, layers, steps, self._problem.inputs, self._roots, outputs, slopes)
         return outputs
