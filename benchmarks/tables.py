@@ -26,7 +26,6 @@ OURS = {
     "ReLU": {"activations": "relu"},
     "random": {"settings": Settings(algorithm="random")},
     "portfolio": {"generations": 0},
-    "no team": {"settings": Settings(algorithm="race")},
     "no blend": {"settings": Settings(ensemble=1)},
     "1,000 parameters": {"max_parameters": 1000},
 }

@@ -82,10 +82,8 @@ class Settings:
         bend_inputs: Then keep them within ±4, so that outliers do no harm.
         protocol: ``folds`` scores on cross-validation, ``holdout`` on one of its folds, and ``fit``
             on the training rows themselves. ``paper`` is validation accuracy × test F1.
-        algorithm: ``race`` is (μ + λ) with cheap first rungs. ``team`` is that race, but keeps the
-            networks that make up for each other's errors, where the model is a blend. ``paper``
-            is ``eaElitist`` with the paper's operators. ``random`` is ``team`` with unrelated
-            offspring, as a control.
+        algorithm: ``race`` is (μ + λ) with cheap first rungs. ``paper`` is ``eaElitist`` with the
+            paper's operators. ``random`` is the race with unrelated offspring, as a control.
         race_epochs: Race on short trainings: the share of a network's epochs for each rung, and
             then for its fitness. Finalists train for all.
         portfolio: The networks to start from: those for ``tables``, ``simulators`` or ``signals``.
@@ -122,7 +120,7 @@ class Settings:
     scale_inputs: bool = True
     bend_inputs: bool = True
     protocol: Literal["folds", "holdout", "fit", "paper"] = "folds"
-    algorithm: Literal["team", "race", "paper", "random"] = "team"
+    algorithm: Literal["race", "paper", "random"] = "race"
     race_epochs: tuple[float, ...] = ()
     portfolio: Literal["tables", "simulators", "signals"] = "tables"
     against: Literal["parameters", "operations"] | None = None
@@ -159,7 +157,7 @@ class Settings:
         check_choice("protocol", self.protocol, ("folds", "holdout", "fit", "paper"))
         check_choice("optimiser", self.optimiser, (None, *get_args(Optimiser)))
         check_choice("portfolio", self.portfolio, ("tables", "simulators", "signals"))
-        check_choice("algorithm", self.algorithm, ("team", "race", "paper", "random"))
+        check_choice("algorithm", self.algorithm, ("race", "paper", "random"))
         check_choice("second objective", self.against, (None, "parameters", "operations"))
 
     @property

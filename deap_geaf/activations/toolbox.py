@@ -7,7 +7,6 @@ from deap import base, tools
 
 from deap_geaf import ge
 from deap_geaf.activations import operators
-from deap_geaf.activations.complement import selComplementary
 from deap_geaf.activations.portfolio import portfolio
 from deap_geaf.activations.space import Genome
 from deap_geaf.algorithms import Rung, eaElitist, eaMuLambda
@@ -71,19 +70,12 @@ def _raced(
     )
 
 
-def _team(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
-    _race(toolbox, evaluator, rates)
-    if evaluator.blends:
-        own = {"genome": evaluator.genome, "select": selComplementary}
-        toolbox.register("select", operators.selDistinct, **own)
-
-
 def _random(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
-    _team(toolbox, evaluator, rates | {"cxpb": 0.0, "mutpb": 1.0})
+    _race(toolbox, evaluator, rates | {"cxpb": 0.0, "mutpb": 1.0})
     toolbox.register("mutate", lambda _: (toolbox.individual(),))
 
 
-_STEPS = {"team": _team, "race": _race, "paper": _elitist, "random": _random}
+_STEPS = {"race": _race, "paper": _elitist, "random": _random}
 
 
 def _first_population(toolbox: base.Toolbox, genome: Genome, n: int) -> list[Any]:
