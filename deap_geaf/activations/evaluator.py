@@ -210,6 +210,7 @@ class Evaluator(_Cached):
             "metric": [None if is_own else self._scoring],
             "objectives' measures": self.objectives.names,
             "user's code": is_own or self._has_own_parts or self.objectives.has_functions,
+            "optimiser": self.settings.optimiser or "adam",
             "evaluator's seed": self.seed,
             **facts_of_settings(vars(self.settings)),
         }

@@ -147,7 +147,7 @@ class Saver:
         document = upgrade_checkpoint(archive, self._toolbox, store, progress.population)
         self._check_same_run(document)
         # A run is known by how it began, whatever is known of the call that continues it.
-        self._facts, self._witnesses = document["facts"] or self._facts, document["witnesses"]
+        self._facts, self._witnesses = self._facts | document["facts"], document["witnesses"]
 
         progress.population[:] = store.load(document["population"])
         if progress.halloffame is not None:

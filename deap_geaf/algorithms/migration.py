@@ -22,7 +22,7 @@ _NETWORK = re.compile(r"^(Network\(activations=.*, anneal=\w+)\)$")
 def upgrade_checkpoint(
     archive: Archive, toolbox: base.Toolbox, store: IndividualStore, examples: Sequence[Any]
 ) -> dict[str, Any]:
-    """A checkpoint's document in today's format. One of format 1 knows no facts of its run."""
+    """A checkpoint's document in today's format. Of format 1, only the optimiser is known."""
     old = archive.document
     if archive.version > 1:
         return old
@@ -44,7 +44,7 @@ def upgrade_checkpoint(
         "population": store.dump([load(*entry) for entry in old["population"]]),
         "halloffame": store.dump([load(*entry) for entry in old["halloffame"]]),
         "history": Encoder(store.catalogue).encode(old["history"]),
-        "facts": {},
+        "facts": {"optimiser": "adam"},
         "witnesses": [],
         "selection": {},
         "random": {"python": old["random"]},

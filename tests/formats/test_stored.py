@@ -9,7 +9,8 @@ import openpyxl
 import pytest
 
 from deap_geaf import load
-from deap_geaf.activations import PRESETS, Settings
+from deap_geaf.activations import PRESETS, Dataset, Evaluator, Settings, search
+from deap_geaf.algorithms import Checkpoint
 from deap_geaf.cli import activations
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.errors import InputError
@@ -85,3 +86,17 @@ def test_a_model_of_format_1_reads_files_as_it_did():
         expected = model.predict_proba([[*numbers, "aa", "true", "2024-01-11"]])[0, 1]
         (line,) = predicted(path, probabilities=True)
         assert float(line.split(",")[-1]) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_script_s_checkpoint_of_format_1_goes_on_with_adam_and_never_with_another_optimiser():
+    X = np.random.default_rng(0).uniform(-1, 1, (120, 2))
+    data, settings = Dataset(X, X[:, 0] * X[:, 1]), Settings(population=6, max_work=1e9)
+    checkpoint = Checkpoint(shutil.copy(HERE / "1" / "script.npz", "script.npz"))
+    with pytest.raises(InputError, match="the optimiser changed"):
+        search(Evaluator(data, settings), checkpoint=checkpoint)
+    evaluator = Evaluator(data, settings.changed(optimiser="adam", generations=2))
+    for individual in checkpoint.read(evaluator.toolbox()).halloffame:
+        assert evaluator(individual)[0] == pytest.approx(individual.fitness.values[0], abs=1e-3)
+    best = search(evaluator, checkpoint=checkpoint).logbook.select("fitness_best")
+    assert best[:2] == pytest.approx([0.990378, 0.991747], abs=1e-6)
+    assert len(best) == 3

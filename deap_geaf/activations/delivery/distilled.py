@@ -60,6 +60,17 @@ class Distilled(Blended):
         model, final_steps = super().model_of(chosen)
         return model, steps + final_steps
 
+    def refit(self, networks: Sequence[Network]) -> Any:
+        """A student's long training overfits real rows, so the portfolio's trainings enter too."""
+        genome, like = self.evaluator.genome, networks[0]
+        starts = portfolio(genome)[: self.evaluator.settings.finalists]
+        others = self.networks(individual_of(start, genome) for start in starts)
+        alike = (
+            genome.bounded(replace(one.with_activation(like.activations[0]), inputs=like.inputs))
+            for one in others
+        )
+        return super().refit([*dict.fromkeys([*networks, *filter(None, alike)])])
+
     @cached_property
     def _unbounded(self) -> Blended:
         return Blended(self.evaluator.unbounded())

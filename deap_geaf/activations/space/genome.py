@@ -54,6 +54,8 @@ class Genome:
         self.segments = [slice(start, start + settings.codons) for start in starts[:-1]]
         #: What writes each layer's function.
         self.grammars = [first, *[self.grammar] * (functions - 1)]
+        if settings.input_grammar and not shape.numeric:
+            raise InputError("an input grammar needs a column of numbers or dates")
         #: What writes the input neurons, if there are any, and where their codons are.
         self.input_grammar = _input_grammar(settings.input_bnf) if shape.numeric else None
         self.length = starts[-1] + (
