@@ -86,6 +86,15 @@ class Scorer:
         return network.shortened(self.length).work(self.data.shape, rows)
 
 
+def _winner_by_score(settings: Settings, has_our_trainer: bool) -> type[Fittest]:
+    """The delivery of a search that only maximises the score of one of our protocols."""
+    if settings.protocol in _REMATCHES and has_our_trainer:
+        return _REMATCHES[settings.protocol]
+    if settings.protocol == "folds" and settings.finalists and settings.ensemble > 1:
+        return Distilled if settings.max_parameters else Blended
+    return Finalists
+
+
 class _Cached(CachedEvaluator):
     score: Scorer
 
@@ -136,7 +145,7 @@ class Evaluator(_Cached):
             data, settings = data.under(with_optimiser(data, settings, seed))
         self.data, self.settings, self.seed, self.trainer = data, settings, seed, trainer
         self._scoring = scoring
-        on_our_folds = validation is None and settings.protocol == "folds"
+        on_our_rows = validation is None
         validation = validation or partial(_VALIDATIONS[settings.protocol], scoring=scoring)
         self.protocol = validation(data, trainer, seed)
         self.genome: Any = space(settings, data.shape, self.protocol.replicates.train_rows.size)
@@ -146,12 +155,11 @@ class Evaluator(_Cached):
                 objectives[settings.against] = -1
         self.objectives = Objectives(objectives, ["score", *data.sizes(Network((), ()))])
         by_score = self.objectives.measures == ("score",) and self.objectives.weights[0] > 0
-        #: Whether the model is a blend of different finalists.
-        self.blends = (
-            on_our_folds and by_score and min(settings.finalists, settings.ensemble - 1) > 0
-        )
-        has_rematch = by_score and not self._has_own_parts
-        self._rematch = _REMATCHES.get(settings.protocol) if has_rematch else None
+        by_skill = by_score and scoring is None and not self._has_own_parts
+        self._target = 1 - EXACT if by_skill else None
+        self._winner: type[Fittest] = Finalists
+        if by_score and on_our_rows:
+            self._winner = _winner_by_score(settings, has_our_trainer=trainer is train)
         scorer = Scorer(data, settings, self.protocol, self.objectives)
         *shorter, length = settings.race_epochs or (1.0,)
         weights = self.objectives.weights
@@ -163,7 +171,7 @@ class Evaluator(_Cached):
         self.rungs = [_Cached(self.decode, cheap, weights, jobs=jobs) for cheap in cheaper]
         #: Scores the finalists. It is made now, so that what it refuses costs no search.
         self.fresh = scorer
-        if settings.finalists or self._rematch:
+        if settings.finalists or issubclass(self._winner, Rematch):
             self.fresh = replace(scorer, validation=self.protocol.fresh())
 
     def toolbox(self) -> base.Toolbox:
@@ -175,11 +183,7 @@ class Evaluator(_Cached):
 
     def winner(self) -> Fittest:
         """The delivery of the main model."""
-        if self._rematch:
-            return self._rematch(self)
-        if not self.blends:
-            return Finalists(self)
-        return Distilled(self) if self.settings.max_parameters else Blended(self)
+        return self._winner(self)
 
     def unbounded(self) -> "Evaluator":
         """One with the same rows, folds and parts, and without ``max_parameters``."""
@@ -192,14 +196,13 @@ class Evaluator(_Cached):
         return registered(toolbox.evaluate) is self
 
     def reason_to_stop(self, progress: Progress) -> str | None:
-        """Unless the generations are given: when gains have ceased, or the work is spent."""
+        """Unless the generations are given: at an exact fit, or when gains or work have ended."""
         settings = self.settings
         if settings.generations is not None:
             return None
         if progress.counts["work"] >= settings.search_work * (settings.max_work or inf):
             return "work"
-        is_exact = self._rematch and self._scoring is None and progress.best[0] > 1 - EXACT
-        return "target" if is_exact else Stop(stagnation=settings.stagnation)(progress)
+        return Stop(target=self._target, stagnation=settings.stagnation)(progress)
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""

@@ -121,6 +121,8 @@ class KerasEvaluator(Evaluator):
     ) -> None:
         as_compiled = {"learning_rates": 1, "epochs": 1, "anneal": False}
         settings = for_own_model(settings or Settings(), layers, **as_compiled)
+        if settings.race_epochs:
+            raise InputError("a Keras model races on a share of the rows, and not by race_epochs")
         check_range("models_per_worker", models_per_worker, 1)
         weights = fit_options.pop("sample_weight", None)
         rows = Arrays(

@@ -12,7 +12,6 @@ from deap_geaf.activations.settings import Settings, packaged_grammar
 from deap_geaf.activations.space import Genome, Network
 from deap_geaf.activations.trainers.dense import train
 from deap_geaf.activations.validation import Assessment
-from deap_geaf.activations.validation.metrics import standard_error
 from deap_geaf.activations.validation.single import Holdout
 from deap_geaf.errors import InputError
 
@@ -98,7 +97,7 @@ def _leads(one: Assessment, other: Assessment) -> bool:
     if one.shares is None or other.shares is None:
         return one.shares is not None
     wins = np.sign(one.shares - other.shares)
-    return bool(1 - one.score < _LEAD * (1 - other.score) and wins.sum() > standard_error(wins))
+    return bool(1 - one.score < _LEAD * (1 - other.score) and wins.sum() > np.sqrt(len(wins)))
 
 
 def _score(assessment: Assessment) -> float:

@@ -49,7 +49,12 @@ def packaged_grammar(name: str) -> str:
     return (files(__package__) / "grammars" / f"{name}.bnf").read_text(encoding="utf-8")
 
 
-_INPUT_GRAMMAR = packaged_grammar("inputs")
+#: For each portfolio, the input grammar that writes its networks.
+_INPUT_GRAMMARS = {
+    "tables": packaged_grammar("inputs"),
+    "simulators": "",
+    "signals": packaged_grammar("signal_inputs"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +68,7 @@ class Settings:
             writes the first layer's.
         activations: Fixed activations instead: one for all layers, or one for each.
         input_grammar: The BNF text that writes input neurons, or ``""`` for none. By default
-            ours, unless the activations are fixed or the inputs are not scaled.
+            the portfolio's, unless the activations are fixed or the inputs are not scaled.
         evolve_output: Evolve a binary classifier's output function in place of the sigmoid.
         layers: Dense layers before the output layer.
         widths: Units in each of those layers; ``()`` for as many as ``max_parameters`` allows.
@@ -156,7 +161,7 @@ class Settings:
                 check_range(name, getattr(self, name), 1)
         check_choice("protocol", self.protocol, ("folds", "holdout", "fit", "paper"))
         check_choice("optimiser", self.optimiser, (None, *get_args(Optimiser)))
-        check_choice("portfolio", self.portfolio, ("tables", "simulators", "signals"))
+        check_choice("portfolio", self.portfolio, _INPUT_GRAMMARS)
         check_choice("algorithm", self.algorithm, ("race", "paper", "random"))
         check_choice("second objective", self.against, (None, "parameters", "operations"))
 
@@ -165,7 +170,7 @@ class Settings:
         """The grammar of input neurons that holds; empty if there are none."""
         if self.input_grammar is not None:
             return self.input_grammar
-        return _INPUT_GRAMMAR if self.scale_inputs and not self.activations else ""
+        return _INPUT_GRAMMARS[self.portfolio] if self.scale_inputs and not self.activations else ""
 
     @property
     def last_generation(self) -> int:
@@ -208,7 +213,6 @@ PRESETS: Mapping[str, Settings] = {
     ),
     "signal": Settings(
         grammar=packaged_grammar("signal"),
-        input_grammar=packaged_grammar("signal_inputs"),
         layers=(2, 3, 4, 5, 6),
         widths=(),
         learning_rates=(0.0005, 0.001, 0.002, 0.003, 0.005, 0.007, 0.01, 0.014, 0.02, 0.03),

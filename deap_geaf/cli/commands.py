@@ -115,10 +115,10 @@ def activations(
     options = dict(locals())
     from deap_geaf.data.signals import is_signal
 
-    if is_signal(data):
-        options |= {"preset": preset or "signal", "task": task or "regression"}
-    options["preset"] = options["preset"] or "default"
-    options["target"] = target[0] if target and len(target) == 1 else target
+    several = len({*(target or ())}) > 1
+    options["target"] = target if several else target and target[0]
+    options["preset"] = preset or ("signal" if is_signal(data) else "default")
+    options["task"] = task or ("regression" if several or is_signal(data) else None)
     _start("activations", Path(data).stem, options)
 
 

@@ -43,11 +43,9 @@ class Examiner:
         self.rows, self.evaluator, self.workspace = rows, evaluator, workspace
         #: The name of a scikit-learn scorer, to report beside the usual scores.
         self.metric: str | None = workspace.options.metric
-        target, absolute = (
-            cast(Dataset, evaluator.data).target,
-            workspace.options.loss == "absolute",
-        )
-        self.held = report.HeldOut(target, rows.y_test, absolute, self._spreads())
+        self._data = cast(Dataset, evaluator.data)
+        absolute = workspace.options.loss == "absolute"
+        self.held = report.HeldOut(self._data.target, rows.y_test, absolute, self._spreads())
 
     @property
     def selection(self) -> str:
@@ -74,7 +72,7 @@ class Examiner:
         X, groups, model = self.rows.X_test, self.rows.test_groups, result.model
         ours, relu = model.outputs(X), fit_baseline(model, self.evaluator)
         rivals = {"baseline": relu.outputs(X)} if relu else {}
-        rivals |= report.rival_outputs(cast(Dataset, self.evaluator.data), X, self.evaluator.seed)
+        rivals |= report.rival_outputs(self._data, X, self.evaluator.seed)
         gaps = {key: report.difference(self.held, ours, own, groups) for key, own in rivals.items()}
         return {
             "test": self.scores(ours),
@@ -87,9 +85,8 @@ class Examiner:
 
     def summary(self, found: dict[str, Any]) -> Iterator[Any]:
         """Text and tables of the findings, for a terminal."""
-        scores = {"This model": found["test"]} | {
-            name: found[k] for k, (name, _) in _RIVALS.items()
-        }
+        rivals = {name: found[key] for key, (name, _) in _RIVALS.items()}
+        scores = {"This model": found["test"], **rivals}
         scores["(This model on the rows that selected it)"] = found.get("selected_on")
         yield score_table(f"On {found['n_test_rows']} untouched rows", scores, found["front"])
         yield ""
@@ -108,9 +105,8 @@ class Examiner:
         rows, importance = self.rows, found["importance"]
         logger.log_metrics({name: found[name] for name in ("linear", "boosting", "differences")})
         logger.log_figure(tables.plot_errors(model, rows.X_test, rows.y_test), "errors.png")
-        logger.log_figure(
-            tables.plot_importance(importance, found["compared_by"]), "importance.png"
-        )
+        bars = tables.plot_importance(importance, found["compared_by"])
+        logger.log_figure(bars, "importance.png")
 
     def _spreads(self) -> float | list[float]:
         y = self.rows.y

@@ -118,3 +118,11 @@ def test_the_grammars_write_every_start(bound):
 def test_a_faulty_input_grammar_is_refused_at_once(text, cause):
     with pytest.raises(InputError, match=cause):
         Genome(Settings(input_grammar=f"<i> ::= raw | {text}"), (3, 1, 3))
+
+
+def test_an_exact_plane_gets_a_small_model():
+    x = np.random.default_rng(0).normal(size=(200, 5))
+    settings = Settings(population=4, optimiser="adam")
+    model = GEAFRegressor(settings=settings, random_state=0).fit(x, x @ np.arange(5))
+    assert model.n_parameters_ < 100
+    assert model.predict([[10] * 5]) == pytest.approx(100, abs=1e-2)

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from deap_geaf import GEAFRegressor, load
 from deap_geaf.activations import Dataset, Evaluator, Network, Settings, fit_baseline, search
 from deap_geaf.activations.problem import Loss, Problem, Replicates
+from deap_geaf.activations.trainers import marquardt
 from deap_geaf.activations.trainers.dense import train
-from deap_geaf.activations.trainers.marquardt import descend
 from deap_geaf.activations.trainers.native.jacobian import Linearised
 from deap_geaf.algorithms import Checkpoint
 from deap_geaf.errors import InputError
@@ -21,8 +21,7 @@ from deap_geaf.expressions import parse
 LM = "levenberg-marquardt"
 QUICK = Settings(max_parameters=120, max_work=1e9, population=4, generations=1, finalists=1)
 NETWORK = Network((parse("tanh"),) * 2, (8, 8), epochs=80, batch_size=999, optimiser=LM)
-rng = np.random.default_rng(0)
-X, OTHERS = rng.uniform(-1, 1, (2, 300, 2))
+X, OTHERS = np.random.default_rng(0).uniform(-1, 1, (2, 300, 2))
 
 
 def smooth(X):
@@ -30,6 +29,7 @@ def smooth(X):
 
 
 def test_the_slopes_are_jax_s_with_learned_constants_row_weights_and_several_outputs():
+    rng = np.random.default_rng(1)
     network = Network((parse("sin(learn(2) * x)"), parse("swish")), (17, 3))
     inputs, targets, weights = X[:70], OTHERS[:70], rng.uniform(0.5, 2, (70, 1))
     function = Linearised(network, Problem(inputs, targets, Loss.SQUARED, weights))
@@ -50,7 +50,9 @@ def test_the_slopes_are_jax_s_with_learned_constants_row_weights_and_several_out
     np.testing.assert_allclose(slopes, jax.jit(jax.jacfwd(errors))(numbers), atol=1e-4)
 
 
-def test_on_a_linear_problem_the_penalty_is_near_that_of_bayesian_ridge():
+def test_on_a_linear_problem_the_evidence_rule_is_bayesian_ridge(monkeypatch):
+    monkeypatch.setattr(marquardt, "_CAUTION", 1.0)
+    rng = np.random.default_rng(1)
     inputs = rng.normal(size=(100, 40))
     y = inputs @ rng.normal(0, 0.1, 40) + rng.normal(0, 0.7, 100)
 
@@ -61,11 +63,10 @@ def test_on_a_linear_problem_the_penalty_is_near_that_of_bayesian_ridge():
         def slopes(self, numbers, out):
             out[:] = inputs
 
-    descent = descend(Linear(), np.zeros(40), np.zeros(40), np.zeros(40, int))
-    *_, (ours, _) = (step for step, _ in zip(descent, range(60), strict=False))
+    descent = marquardt.descend(Linear(), np.zeros(40), np.zeros(40), np.zeros(40, int))
+    *_, (ours, _) = (step for step, _ in zip(descent, range(150), strict=False))
     theirs = BayesianRidge(fit_intercept=False).fit(inputs, y).coef_
-    unpenalised = np.linalg.lstsq(inputs, y)[0]
-    assert np.linalg.norm(ours - theirs) < 0.4 * np.linalg.norm(unpenalised - theirs)
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
 
 
 @pytest.mark.parametrize(("noise", "bound"), [(0, 3e-4), (0.1, 0.04)])
@@ -92,7 +93,7 @@ def test_the_default_search_takes_it_only_where_it_pays():
         return Evaluator(Dataset(X, y, **options), settings).settings.optimiser
 
     assert optimiser(smooth(X)) == LM
-    assert optimiser(X[:, 0] + rng.normal(0, 0.5, 300)) is None
+    assert optimiser(X[:, 0] + OTHERS[:, 0]) is None
     assert optimiser(smooth(X), loss="absolute") is None
     assert optimiser(smooth(X), QUICK.changed(learning_rates=0.01)) is None
     assert optimiser(smooth(X), QUICK.changed(optimiser="adam")) == "adam"
@@ -125,10 +126,11 @@ def test_a_search_resumes_and_has_a_baseline_and_a_front():
     assert {model.network.optimiser for _, _, model in front.front_} == {LM}
 
 
-def test_a_line_with_no_noise_extrapolates():
-    x = np.arange(100.0)[:, None]
-    model = GEAFRegressor(settings=QUICK, random_state=0).fit(x, 3 * x[:, 0])
-    assert model.predict([[596]]) == pytest.approx(1788, rel=0.01)
+@pytest.mark.parametrize("slopes", [[3], [1, -2], [0.5, 0, 4]])
+def test_a_line_with_no_noise_extrapolates(slopes):
+    x = np.random.default_rng(0).uniform(0, 100, (100, len(slopes)))
+    model = GEAFRegressor(settings=QUICK.changed(optimiser=LM), random_state=0).fit(x, x @ slopes)
+    assert model.predict(6 * x) == pytest.approx(6 * x @ slopes, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -142,3 +144,8 @@ def test_a_line_with_no_noise_extrapolates():
 def test_what_it_cannot_do_is_refused(y, changes, cause):
     with pytest.raises(InputError, match=cause):
         Evaluator(Dataset(X, y), Settings(optimiser=LM, **changes))
+
+
+def test_an_exact_fit_ends_the_search():
+    model = GEAFRegressor(settings=QUICK.changed(optimiser=LM, generations=None), random_state=0)
+    assert model.fit(X, X @ [1, 2]).logbook_.stopped_by == "target"

@@ -50,6 +50,10 @@ def test_networks_are_as_wide_as_the_bound_allows():
         assert network.parameters(2, 3, 2) <= 2400 < wider.parameters(2, 3, 2)
 
 
+def test_fixed_activations_get_no_input_neurons():
+    assert Genome(SIGNAL.changed(activations="sin(x)"), (2, 3, 2)).input_grammar is None
+
+
 def test_initial_scales_multiply_glorot_s_range_and_spread_the_biases():
     network = Network((parse("sin"),) * 2, (200, 100), epochs=0, initial_scales=(30, 0.5))
     problem = Problem(np.zeros((1, 40)), [0], Loss.SQUARED)

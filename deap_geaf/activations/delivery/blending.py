@@ -10,6 +10,7 @@ from math import isfinite, log10
 import numpy as np
 
 from deap_geaf.activations.delivery.judging import Blend, Candidate, Judge, Judged
+from deap_geaf.activations.problem import EXACT
 from deap_geaf.activations.validation.cross_validation import CrossValidation
 from deap_geaf.activations.validation.metrics import NegativeLoss, standard_error
 
@@ -18,6 +19,8 @@ _CONFIDENCES = sorted(2 ** np.linspace(-1.5, 1, 11), key=lambda factor: abs(np.l
 # For each tenfold saving in size, a blend may have this share more of the error.
 _PRICE_OF_SIZE = 0.01
 _PARAMETERS_FOR_A_ROW = 200
+# Losses below this differ by how float32 rounds.
+_ROUNDING = 100 * EXACT
 
 
 class Blender:
@@ -90,6 +93,8 @@ class Blender:
         return other if is_noise else best
 
     def _within_noise(self, one: Judged, best: Judged) -> bool:
+        if self.judge is self._by_loss and one.score > -_ROUNDING:
+            return True
         error = min(abs(best.score), abs(1 - best.score))  # a perfect score is 0 or 1
         price = _PRICE_OF_SIZE * error * abs(log10(self.size(best.blend) / self.size(one.blend)))
         return best.score - one.score <= min(standard_error(best.shares - one.shares), price)

@@ -22,6 +22,7 @@ MAX_PARAMETERS = 4000
 _MOST_SLOPES = 30_000_000
 # Training ends when the mean loss of so many steps is within this share of that before them.
 _SETTLING_STEPS, _SETTLED = 20, 1e-3
+_FURTHER_STEPS = 8
 
 
 def train(
@@ -70,9 +71,14 @@ def _fit(
     for moved, loss in islice(descent, steps if np.isfinite(first) else 0):
         numbers = moved
         losses.append(loss)
-        if loss < EXACT / 4 or _has_settled(losses):
+        if _is_exact(losses) or _has_settled(losses):
             break
     return numbers, losses or [first]
+
+
+def _is_exact(losses: list[float]) -> bool:
+    """A few further steps take a network of the very right form far below one that is only near."""
+    return max(losses[-_FURTHER_STEPS:]) < EXACT / 4
 
 
 def _has_settled(losses: list[float]) -> bool:
