@@ -92,4 +92,4 @@ def _verdict(ours: float | None, name: str, theirs: float | None) -> str:
         return "There is no baseline to compare with."
     if ours >= theirs:
         return f"Evolution found nothing better than {name}."
-    return f"The evolved model's loss is {1 - ours / theirs:.0%} below the best baseline's, {name}."
+    return f"The evolved model's loss is {1 - ours / theirs:.0%} below {name}'s, the best baseline."

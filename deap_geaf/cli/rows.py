@@ -51,7 +51,7 @@ def read_all_rows(workspace: Workspace, target: str | list[str] | None, **roles:
     if options.groups or options.order or options.shuffle:
         raise InputError("signal holds out no rows, so it takes no --groups, --order or --shuffle")
     table = test = load_table(options.data, target, na=options.na, **roles, **hints)
-    held_out, notes = "the very rows that it fits, so they say nothing of others", table.notes
+    held_out, notes = "the very rows that it fits, which say nothing of others", table.notes
     if options.test:
         test = read_like(table, options.test, **hints)
         held_out = f"the rows of {test.name}"

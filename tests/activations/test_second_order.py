@@ -52,6 +52,7 @@ def test_the_slopes_are_jax_s_with_learned_constants_row_weights_and_several_out
 
 def test_on_a_linear_problem_the_evidence_rule_is_bayesian_ridge(monkeypatch):
     monkeypatch.setattr(marquardt, "_CAUTION", 1.0)
+    monkeypatch.setattr(marquardt, "_PRIOR_COUNT", 0.0)
     rng = np.random.default_rng(1)
     inputs = rng.normal(size=(100, 40))
     y = inputs @ rng.normal(0, 0.1, 40) + rng.normal(0, 0.7, 100)
@@ -66,7 +67,7 @@ def test_on_a_linear_problem_the_evidence_rule_is_bayesian_ridge(monkeypatch):
     descent = marquardt.descend(Linear(), np.zeros(40), np.zeros(40), np.zeros(40, int))
     *_, (ours, _) = (step for step, _ in zip(descent, range(150), strict=False))
     theirs = BayesianRidge(fit_intercept=False).fit(inputs, y).coef_
-    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+    np.testing.assert_allclose(ours, theirs, atol=5e-4)
 
 
 @pytest.mark.parametrize(("noise", "bound"), [(0, 3e-4), (0.1, 0.04)])

@@ -10,7 +10,6 @@ from math import isfinite, log10
 import numpy as np
 
 from deap_geaf.activations.delivery.judging import Blend, Candidate, Judge, Judged
-from deap_geaf.activations.problem import EXACT
 from deap_geaf.activations.validation.cross_validation import CrossValidation
 from deap_geaf.activations.validation.metrics import NegativeLoss, standard_error
 
@@ -19,8 +18,8 @@ _CONFIDENCES = sorted(2 ** np.linspace(-1.5, 1, 11), key=lambda factor: abs(np.l
 # For each tenfold saving in size, a blend may have this share more of the error.
 _PRICE_OF_SIZE = 0.01
 _PARAMETERS_FOR_A_ROW = 200
-# Losses below this differ by how float32 rounds.
-_ROUNDING = 100 * EXACT
+# A loss below this is as near to none as Adam gets.
+_NO_LOSS = 1e-8
 
 
 class Blender:
@@ -93,7 +92,7 @@ class Blender:
         return other if is_noise else best
 
     def _within_noise(self, one: Judged, best: Judged) -> bool:
-        if self.judge is self._by_loss and one.score > -_ROUNDING:
+        if self.judge is self._by_loss and one.score > -_NO_LOSS:
             return True
         error = min(abs(best.score), abs(1 - best.score))  # a perfect score is 0 or 1
         price = _PRICE_OF_SIZE * error * abs(log10(self.size(best.blend) / self.size(one.blend)))
