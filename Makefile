@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# TensorFlow, onnxruntime and CleverCSV have no build for a later Python yet.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: demo test test-ui test-floors benchmark api

@@ -185,7 +185,7 @@ class Evaluator(_Cached):
         """The delivery of the main model."""
         return self._winner(self)
 
-    def unbounded(self) -> "Evaluator":
+    def unbounded(self) -> Evaluator:
         """One with the same rows, folds and parts, and without ``max_parameters``."""
         settings = self.settings.changed(max_parameters=MAX_PARAMETERS, optimiser="adam")
         parts: dict[str, Any] = {"scoring": self._scoring, "trainer": self.trainer}

@@ -44,7 +44,7 @@ class Member(NamedTuple):
             [(postfix(function), weights) for function, weights in layers],
         )
 
-    def with_confidence(self, factor: float) -> "Member":
+    def with_confidence(self, factor: float) -> Member:
         """With its last layer's sums, which are a classifier's logits, multiplied."""
         return self._replace(weights=[*self.weights[:-1], self.weights[-1] * np.float32(factor)])
 

@@ -23,7 +23,7 @@ class Loss(IntEnum):
     ABSOLUTE = 4  # values; mean absolute error
 
     @classmethod
-    def for_classes(cls, count: int) -> "Loss":
+    def for_classes(cls, count: int) -> Loss:
         """The usual loss for so many classes, where none means a regression."""
         return {0: cls.SQUARED, 2: cls.LOGISTIC}.get(count, cls.SOFTMAX)
 
@@ -66,7 +66,7 @@ class Problem:
     def shape(self) -> Shape:
         return Shape(self.inputs.shape[1], self.targets.shape[1], self.values.shape[2])
 
-    def take(self, rows: np.ndarray) -> "Problem":
+    def take(self, rows: np.ndarray) -> Problem:
         weights, values = self.row_weights[rows], self.values[:, rows]
         return Problem(self.inputs[rows], self.targets[rows], self.loss, weights, values)
 
@@ -89,7 +89,7 @@ class Replicates:
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def __getitem__(self, group: slice) -> "Replicates":
+    def __getitem__(self, group: slice) -> Replicates:
         return Replicates(self.seeds[group], self.train_rows[group], self.score_rows[group])
 
     def _for_each(self, rows: ArrayLike) -> np.ndarray:

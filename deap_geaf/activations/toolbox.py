@@ -22,7 +22,7 @@ _PROMOTED = 4
 _PARENTS = 3
 
 
-def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
+def make_toolbox(evaluator: Evaluator) -> base.Toolbox:
     """The operators that the evaluator's settings ask for.
 
     Besides DEAP's usual aliases it has ``population()``, and ``evolve(population)``, the
@@ -35,7 +35,7 @@ def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
     return toolbox
 
 
-def _elitist(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+def _elitist(toolbox: base.Toolbox, evaluator: Evaluator, rates: dict[str, float]) -> None:
     settings, length = evaluator.settings, evaluator.genome.length
     container = partial(ge.Individual, weights=evaluator.weights)
     toolbox.register("individual", ge.initRandom, container, length, settings.max_codon)
@@ -46,7 +46,7 @@ def _elitist(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, flo
     toolbox.register("evolve", eaElitist, toolbox=toolbox, **rates)
 
 
-def _race(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+def _race(toolbox: base.Toolbox, evaluator: Evaluator, rates: dict[str, float]) -> None:
     genome, size = evaluator.genome, evaluator.settings.population
     parents = max(size // _PARENTS, 2)
     container = partial(ge.Individual, weights=evaluator.weights)
@@ -61,7 +61,7 @@ def _race(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]
 
 
 def _raced(
-    toolbox: base.Toolbox, evaluator: "Evaluator", population: list[Any], **options: Any
+    toolbox: base.Toolbox, evaluator: Evaluator, population: list[Any], **options: Any
 ) -> Outcome:
     rungs = evaluator.rungs if evaluator.evaluates_for(toolbox) else []
     race = [Rung(rung, max(options["lambda_"] // _PROMOTED, 1)) for rung in rungs]
@@ -70,7 +70,7 @@ def _raced(
     )
 
 
-def _random(toolbox: base.Toolbox, evaluator: "Evaluator", rates: dict[str, float]) -> None:
+def _random(toolbox: base.Toolbox, evaluator: Evaluator, rates: dict[str, float]) -> None:
     _race(toolbox, evaluator, rates | {"cxpb": 0.0, "mutpb": 1.0})
     toolbox.register("mutate", lambda _: (toolbox.individual(),))
 

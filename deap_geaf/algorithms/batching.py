@@ -121,7 +121,7 @@ class CachedEvaluator:
         """Its content as text."""
         try:
             return spell(phenotype)
-        except (NoContent, RecursionError):
+        except NoContent, RecursionError:
             return uuid4().hex  # nothing shows that it equals another, so it is scored each time
 
     def cost(self, phenotype: Any) -> float:

@@ -12,16 +12,13 @@ import threading
 import traceback
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import TypeVar
 
 import cloudpickle
-
-T = TypeVar("T")
 
 _this_thread = threading.local()
 
 
-def call_in_child(function: Callable[[], T], lifetime: float = math.inf) -> T:
+def call_in_child[T](function: Callable[[], T], lifetime: float = math.inf) -> T:
     """``function()`` in a process that this thread keeps for ``lifetime`` calls."""
     if not hasattr(_this_thread, "child") or _this_thread.child.poll() is not None:
         _this_thread.child = _Child(
@@ -54,7 +51,7 @@ class _Child(subprocess.Popen[bytes]):
             pickle.dump((sys.path, call), self.stdin)
             self.stdin.flush()
             return pickle.load(self.stdout)
-        except (BrokenPipeError, EOFError):
+        except BrokenPipeError, EOFError:
             raise ChildProcessError(f"a child process ended with status {self.wait()}") from None
 
     def __del__(self) -> None:

@@ -38,7 +38,7 @@ class DaskMap:
         distributed = import_extra("distributed", "dask")
         try:
             client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(f"no Dask scheduler answers at {address}") from None
         with client:
             try:
@@ -61,9 +61,7 @@ class DaskMap:
         self._release(futures)
         return results
 
-    def each(
-        self, function: Callable[[Any], Any], items: Sequence[Any]
-    ) -> Generator[Any, None, None]:
+    def each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Generator[Any]:
         """Yield results as they finish, in any order, with a task for each item.
 
         Each runs in a child process of its worker, whose event loop draws from ``random`` at any

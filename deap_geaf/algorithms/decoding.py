@@ -28,7 +28,7 @@ class Decoder:
         """The value. Plain objects within ``live`` are filled in place, for those who hold them."""
         if isinstance(data, list):
             alike = isinstance(live, list) and len(live) == len(data)
-            return list(map(self.decode, data, live if alike else [None] * len(data)))
+            return list(map(self.decode, data, live if alike else [None] * len(data), strict=True))
         if not isinstance(data, dict):
             return data
         if TAG not in data:

@@ -14,7 +14,7 @@ from deap_geaf.algorithms.batching import thread_count
 
 def map_in_processes(
     function: Callable[[Any], Any], items: Sequence[Any], jobs: int | None = None
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Yield results as they finish, in any order. This process is one of the ``jobs``.
 
     The others are spawned, because JAX hangs after a fork. Closing the iterator early ends them.

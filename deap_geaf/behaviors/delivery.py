@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Champion:
     """Delivers the last population's best if it solves the tasks, and else the best there was."""
 
-    evaluator: "Evaluator"
+    evaluator: Evaluator
 
     def halloffame(self) -> tools.HallOfFame:
         # (μ, λ) and restarts may lose their best.

@@ -220,7 +220,7 @@ class Evaluator:
         columns |= {"hidden": hidden.tolist(), "cut": cut.tolist()}
         rows = zip(*columns.values(), strict=True)
         details = [dict(zip(columns, row)) for row in rows]  # noqa: B905 (the check is slow)
-        return list(map(self.objectives, individuals, details))
+        return list(map(self.objectives, individuals, details, strict=True))
 
     def _train_and_score(self, individual: Any) -> Scored:
         assert self.trainer is not None

@@ -22,7 +22,7 @@ Aliases = Mapping[str, Any]
 _CXPB = 0.2
 
 
-def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
+def make_toolbox(evaluator: Evaluator) -> base.Toolbox:
     """The individual and the operators that the evaluator's tasks and settings ask for.
 
     Besides DEAP's usual aliases it has ``population()``, and ``evolve(population)``, the
@@ -44,7 +44,7 @@ def make_toolbox(evaluator: "Evaluator") -> base.Toolbox:
 
 def _evolve(
     toolbox: base.Toolbox,
-    evaluator: "Evaluator",
+    evaluator: Evaluator,
     ours: Aliases,
     population: list[Any],
     **options: Any,
@@ -55,14 +55,14 @@ def _evolve(
     return step(evaluator, replaced)(population, toolbox, **options)
 
 
-def _speciated(evaluator: "Evaluator", replaced: Aliases) -> Algorithm:
+def _speciated(evaluator: Evaluator, replaced: Aliases) -> Algorithm:
     # Evolving tasks gain from many parents to take genes from; fixed ones from few good CPPNs.
     cxpb, survival = (1.0, 0.2) if evaluator.genome.evolving else (0.5, 0.08)
     rates = {"cxpb": cxpb, "mutpb": 1.0, "survival": survival, **evaluator.settings.speciation}
     return partial(eaSpeciated, **rates, select=replaced.get("select"), restart=_Stalled(evaluator))
 
 
-def _mu_lambda(evaluator: "Evaluator", replaced: Aliases) -> Algorithm:
+def _mu_lambda(evaluator: Evaluator, replaced: Aliases) -> Algorithm:
     settings = evaluator.settings
     has_use_for_mating = "mate" in replaced or (evaluator.genome.evolving and not evaluator.trainer)
     cxpb = _CXPB if has_use_for_mating else 0.0
@@ -77,7 +77,7 @@ def _mu_lambda(evaluator: "Evaluator", replaced: Aliases) -> Algorithm:
     )
 
 
-def _front(evaluator: "Evaluator", replaced: Aliases) -> Algorithm:
+def _front(evaluator: Evaluator, replaced: Aliases) -> Algorithm:
     size = evaluator.settings.population
     return partial(eaMuLambda, mu=size, lambda_=size, cxpb=_CXPB, mutpb=1 - _CXPB)
 
@@ -88,7 +88,7 @@ _STEPS = {"substrate": _speciated, "direct": _mu_lambda}
 class _Stalled:
     """A population that has settled on some of the tasks seldom wins the others later."""
 
-    def __init__(self, evaluator: "Evaluator") -> None:
+    def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         #: The best one's sum of scores, or other objective, in each generation since a start.
         self._sums: list[float] = []

@@ -66,9 +66,9 @@ class Workspace:
             request = upgrade_request(json.loads((directory / _REQUEST).read_bytes()))
             request["options"] |= changes
             check_choice("command", request["command"], _COMMANDS)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise InputError(f"{directory} holds no run to resume") from None
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{directory / _REQUEST} is damaged") from None
         check_version(directory, request["format"])
         return cls(directory, request, new=False)

@@ -100,7 +100,7 @@ class CPPN(neat.DefaultGenome):
         copy_attributes(self, twin, memo)
         return twin
 
-    def inherit(self, other: "CPPN") -> Self:
+    def inherit(self, other: CPPN) -> Self:
         """A child with this genome's structure. Each shared attribute comes from either parent.
 
         As in neat-python, a link that either parent has disabled is then disabled with a

@@ -30,7 +30,7 @@ class Split(Protocol):
     def folds(self, order: np.ndarray, count: int, rows: int) -> list[Fold]:
         """``count`` folds of about ``rows`` of the arranged rows, the most telling first."""
 
-    def take(self, rows: np.ndarray) -> "Split":
+    def take(self, rows: np.ndarray) -> Split:
         """The same way to part a table of these rows only."""
 
     def alike(self, rows: np.ndarray) -> np.ndarray:

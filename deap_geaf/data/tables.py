@@ -67,7 +67,7 @@ class Roles:
     groups: str | None = None
     order: str | None = None
 
-    def among(self, columns: Sequence[str]) -> "Roles":
+    def among(self, columns: Sequence[str]) -> Roles:
         """The same with exact names, and with a list of targets."""
         drop, keep = ({find_column(n, columns) for n in names} for names in (self.drop, self.keep))
         groups, order = (find_column(n, columns) if n else None for n in (self.groups, self.order))

@@ -3,13 +3,9 @@
 import keyword
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from deap_geaf.expressions.definitions import DEFINED, Definition
 from deap_geaf.expressions.parser import RESERVED, ExpressionError, parse_with
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def define(name: str, body: str, parameters: Sequence[str] = ()) -> None:
@@ -46,7 +42,7 @@ def define(name: str, body: str, parameters: Sequence[str] = ()) -> None:
     DEFINED.entries = entries
 
 
-def with_definitions(function: Callable[[Item], Result]) -> Callable[[Item], Result]:
+def with_definitions[Item, Result](function: Callable[[Item], Result]) -> Callable[[Item], Result]:
     """The function, with the definitions made so far, for a worker process or for Dask.
 
     Calling it makes those definitions in the process that calls it.
@@ -55,7 +51,7 @@ def with_definitions(function: Callable[[Item], Result]) -> Callable[[Item], Res
 
 
 @dataclass(frozen=True)
-class _Carrier(Generic[Item, Result]):
+class _Carrier[Item, Result]:
     function: Callable[[Item], Result]
     entries: tuple[Definition, ...]
 

@@ -24,5 +24,5 @@ class KerasActivation:
         return {"text": self.text}
 
     @classmethod
-    def from_config(cls, config: dict[str, str]) -> "KerasActivation":
+    def from_config(cls, config: dict[str, str]) -> KerasActivation:
         return cls(config["text"])

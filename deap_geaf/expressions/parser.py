@@ -82,7 +82,7 @@ def _syntax_tree(text: str) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         raise ExpressionError("invalid syntax") from None
     if len(source) > MAX_NODES and sum(isinstance(n, ast.expr) for n in ast.walk(tree)) > MAX_NODES:
         raise ExpressionError(f"more than {MAX_NODES} symbols")

@@ -43,7 +43,7 @@ class Capacity(NamedTuple):
     registers: int = 2
     constants: int = 0
 
-    def holding(self, expressions: Iterable[Expression]) -> "Capacity":
+    def holding(self, expressions: Iterable[Expression]) -> Capacity:
         """This one, or the next larger that has room for these too."""
         primitives, steps, registers, constants = self
         for expression in expressions:
@@ -80,7 +80,7 @@ class Program:
     capacity: Capacity = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, expression: Expression, capacity: Capacity) -> "Program":
+    def of(cls, expression: Expression, capacity: Capacity) -> Program:
         compiler = _Compiler(expression)
         steps = np.zeros((capacity.steps, 2 + _MOST_OPERANDS), np.int32)
         numbers = np.zeros((capacity.steps, _MOST_OPERANDS, 2))
@@ -212,7 +212,7 @@ def _interpret(order: int, program: Program, learned: Array, x: Array) -> Jet:
         branches = [partial(apply, name) for name in program.capacity.primitives]
         results = lax.switch(program.steps[step, 0], branches, registers, step)
         written = partial(lax.dynamic_update_index_in_dim, index=program.steps[step, 1], axis=0)
-        return [*map(written, registers, results)]
+        return [*map(written, registers, results, strict=True)]
 
     empty = [jnp.zeros((program.capacity.registers, *x.shape), x.dtype)] * (order + 1)
     return operand(lax.fori_loop(0, program.length, run, empty), program.length, 0)

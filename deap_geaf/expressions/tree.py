@@ -18,7 +18,7 @@ class Expression:
     """
 
     name: str = field(compare=False)
-    arguments: tuple["Expression", ...] = field(default=(), compare=False)
+    arguments: tuple[Expression, ...] = field(default=(), compare=False)
     value: float = field(default=0.0, compare=False)
     text: str = field(init=False)
     #: Whether ``x``, or another variable, occurs at all.
@@ -36,7 +36,7 @@ class Expression:
     def __repr__(self) -> str:
         return f"parse({self.text!r})"
 
-    def nodes(self) -> Iterator["Expression"]:
+    def nodes(self) -> Iterator[Expression]:
         """Every node, arguments before the primitive that takes them."""
         for argument in self.arguments:
             yield from argument.nodes()
@@ -52,7 +52,7 @@ class Expression:
         """The names of the inputs that it uses, sorted."""
         return sorted({node.text for node in self.nodes() if node.name in _VARIABLES})
 
-    def with_learned(self, values: Iterator[float]) -> "Expression":
+    def with_learned(self, values: Iterator[float]) -> Expression:
         """Replace each ``learn`` leaf, left to right, by the next of ``values``."""
         if self.name == "learn":
             return constant(next(values))

@@ -5,23 +5,23 @@ reads. A child that would pass ``max_length`` or ``max_depth`` keeps its parent'
 """
 
 from deap_geaf.ge.grammar import Grammar
-from deap_geaf.ge.regions import MAX_LENGTH, G, reach, unroll
+from deap_geaf.ge.regions import MAX_LENGTH, reach, unroll
 from deap_geaf.seeding import generator
 
 
-def cxOnePoint(ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
+def cxOnePoint[G: list[int]](ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
     """Swap the tails after one point, the same in both: the GEAF paper's crossover."""
     point = _point(min(reach(ind1, within), reach(ind2, within)))
     return _swap(ind1, ind2, slice(point, None), slice(point, None))
 
 
-def cxTwoPoint(ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
+def cxTwoPoint[G: list[int]](ind1: G, ind2: G, within: Grammar | None = None) -> tuple[G, G]:
     """Swap the codons between two points, the same in both."""
     middle = _section(min(reach(ind1, within), reach(ind2, within)))
     return _swap(ind1, ind2, middle, middle)
 
 
-def cxVariableOnePoint(
+def cxVariableOnePoint[G: list[int]](
     ind1: G, ind2: G, within: Grammar | None = None, max_length: int = MAX_LENGTH
 ) -> tuple[G, G]:
     """Swap the tails after a point drawn for each, so that lengths change."""
@@ -29,7 +29,7 @@ def cxVariableOnePoint(
     return _swap(ind1, ind2, tail1, tail2, max_length)
 
 
-def cxVariableTwoPoint(
+def cxVariableTwoPoint[G: list[int]](
     ind1: G, ind2: G, within: Grammar | None = None, max_length: int = MAX_LENGTH
 ) -> tuple[G, G]:
     """Swap sections drawn for each, so that lengths change."""
@@ -37,7 +37,7 @@ def cxVariableTwoPoint(
     return _swap(ind1, ind2, middle1, middle2, max_length)
 
 
-def cxSubtree(
+def cxSubtree[G: list[int]](
     ind1: G,
     ind2: G,
     grammar: Grammar,
@@ -71,7 +71,7 @@ def _section(length: int) -> slice:
     return slice(*sorted(generator().sample(range(length + 1), 2))) if length else slice(0, 0)
 
 
-def _swap(
+def _swap[G: list[int]](
     ind1: G, ind2: G, part1: slice, part2: slice, max_length: float = float("inf")
 ) -> tuple[G, G]:
     codons1, codons2 = ind1[part1], ind2[part2]

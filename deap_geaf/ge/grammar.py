@@ -23,7 +23,7 @@ _EXPANSIONS = (None,) * MAX_NODES  # quicker to start and to walk than a range
 class Derivation(NamedTuple):
     """The result of a mapping. Where it did not finish, all but the grammar are None."""
 
-    grammar: "Grammar"
+    grammar: Grammar
     phenotype: str | None = None
     #: Codons read, counting those read again after a wrap.
     used_codons: int | None = None

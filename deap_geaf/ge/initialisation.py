@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from deap_geaf.errors import InputError, check_range
 from deap_geaf.ge.grammar import MAX_CODON, Grammar
 from deap_geaf.ge.growth import Method, grow_tree
 from deap_geaf.seeding import generator
 
-T = TypeVar("T")
-G = TypeVar("G", bound=Sequence[int])
 
-
-def initRandom(
+def initRandom[T](
     container: Callable[[list[int]], T], length: int | tuple[int, int], max_codon: int = MAX_CODON
 ) -> T:
     """Random codons in ``0..max_codon``; ``length`` is their number, or its least and most."""
@@ -22,7 +18,7 @@ def initRandom(
     return container([randint(0, max_codon) for _ in range(count)])
 
 
-def initSensible(
+def initSensible[T](
     container: Callable[[list[int]], T],
     grammar: Grammar,
     min_depth: int,
@@ -38,7 +34,7 @@ def initSensible(
     return container(_tree_codons(grammar, min_depth, max_depth, method, tail, max_codon))
 
 
-def initPIGrow(
+def initPIGrow[T](
     container: Callable[[list[int]], T],
     grammar: Grammar,
     min_depth: int,
@@ -53,7 +49,7 @@ def initPIGrow(
     return container(_tree_codons(grammar, min_depth, max_depth, "independent", tail, max_codon))
 
 
-def initUnique(
+def initUnique[G: Sequence[int], T](
     container: Callable[[list[G]], T],
     individual: Callable[[], G],
     grammar: Grammar,

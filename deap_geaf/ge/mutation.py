@@ -7,11 +7,11 @@ import math
 
 from deap_geaf.ge.grammar import MAX_CODON, Grammar
 from deap_geaf.ge.growth import grow_tree
-from deap_geaf.ge.regions import MAX_LENGTH, G, reach, unroll
+from deap_geaf.ge.regions import MAX_LENGTH, reach, unroll
 from deap_geaf.seeding import generator
 
 
-def mutOneCodon(
+def mutOneCodon[G: list[int]](
     individual: G, max_codon: int = MAX_CODON, within: Grammar | None = None
 ) -> tuple[G]:
     """Redraw one codon: the GEAF paper's mutation."""
@@ -20,7 +20,7 @@ def mutOneCodon(
     return (individual,)
 
 
-def mutCodons(
+def mutCodons[G: list[int]](
     individual: G, indpb: float, max_codon: int = MAX_CODON, within: Grammar | None = None
 ) -> tuple[G]:
     """Redraw each codon with probability ``indpb``."""
@@ -32,7 +32,7 @@ def mutCodons(
     return (individual,)
 
 
-def mutSubtree(
+def mutSubtree[G: list[int]](
     individual: G,
     grammar: Grammar,
     max_depth: int = 17,

@@ -1,12 +1,10 @@
 """The parts of a genome that operators work on."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from deap_geaf.ge.grammar import Grammar
 from deap_geaf.ge.tree import Node
-
-G = TypeVar("G", bound=list[int])
 
 #: Without a limit, variable-length genomes bloat until they fill the memory.
 MAX_LENGTH = 10_000

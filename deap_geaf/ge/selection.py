@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import TypeVar
 
 from deap_geaf.seeding import generator
 
-T = TypeVar("T")
 
-
-def selPairedTournament(individuals: Sequence[T], k: int, fit_attr: str = "fitness") -> list[T]:
+def selPairedTournament[T](individuals: Sequence[T], k: int, fit_attr: str = "fitness") -> list[T]:
     """Draw four different individuals and pair them; the two winners are the next parents."""
     fitness = attrgetter(fit_attr)
     chosen: list[T] = []

@@ -48,7 +48,7 @@ class Tree:
         return self.nodes[0].height
 
     @property
-    def children(self) -> list["Tree | str"]:
+    def children(self) -> list[Tree | str]:
         """Subtrees and terminals, left to right."""
         children: list[Tree | str] = []
         start = 1

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from deap import tools
 
 from deap_geaf.errors import InputError
 from deap_geaf.searching.model import Model
-
-M = TypeVar("M", bound=Model, covariant=True)
 
 
 class FrontPoint(tuple[Any, ...]):
@@ -22,7 +20,7 @@ class FrontPoint(tuple[Any, ...]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Delivered(Generic[M]):
+class Delivered[M: Model]:
     """A model, and what is known of it.
 
     Attributes:
@@ -47,7 +45,7 @@ class Delivered(Generic[M]):
     training_steps: int = 0
 
 
-class Delivery(Protocol[M]):
+class Delivery[M: Model](Protocol):
     """From the best individuals, the fittest first, to a model."""
 
     def halloffame(self) -> tools.HallOfFame:
@@ -61,7 +59,7 @@ class Delivery(Protocol[M]):
 
 
 @dataclass(frozen=True)
-class Front(Generic[M]):
+class Front[M: Model]:
     """Delivers as ``winner`` does, and each point of the Pareto front as ``single`` does."""
 
     winner: Delivery[M]

@@ -13,10 +13,11 @@ from deap_geaf.algorithms import Checkpoint, Progress, Stop, seeded
 from deap_geaf.algorithms.loop import Callback
 from deap_geaf.algorithms.stopping import StoppingRule
 from deap_geaf.errors import check_range
-from deap_geaf.searching.delivery import Delivered, Delivery, M
+from deap_geaf.searching.delivery import Delivered, Delivery
+from deap_geaf.searching.model import Model
 
 
-class Searchable(Protocol[M]):
+class Searchable[M: Model](Protocol):
     """An evaluator, with the other parts that its settings ask for."""
 
     seed: int
@@ -32,7 +33,7 @@ class Searchable(Protocol[M]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Delivered[M]):
+class Result[M: Model](Delivered[M]):
     """What a search found: all that is in ``Delivered``, and its history.
 
     Attributes:
@@ -59,7 +60,7 @@ class Result(Delivered[M]):
         return statistics.median(self.logbook.select("seconds"))
 
 
-def search(
+def search[M: Model](
     evaluator: Searchable[M],
     toolbox: base.Toolbox | None = None,
     *,
@@ -106,7 +107,7 @@ def search(
     return Result(**vars(delivered) | {"training_steps": steps}, logbook=logbook, seconds=seconds)
 
 
-def _deadline(seconds: float, delivery: Delivery[M]) -> StoppingRule:
+def _deadline(seconds: float, delivery: Delivery[Model]) -> StoppingRule:
     """Stops while there is still time for the delivery, at the pace so far."""
     check_range("time_limit", seconds, 0)
 

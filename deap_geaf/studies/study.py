@@ -74,7 +74,7 @@ class Study:
 
     def outcomes(
         self, directory: StrPath, jobs: int | None = None, cluster: DaskMap | None = None
-    ) -> Generator[tuple[str, int, Outcome], None, None]:
+    ) -> Generator[tuple[str, int, Outcome]]:
         """Each condition, seed and outcome of ``run``: those kept, then the rest as they arrive."""
         folder = Path(directory)
         folder.mkdir(parents=True, exist_ok=True)

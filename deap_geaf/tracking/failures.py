@@ -3,12 +3,10 @@
 import re
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from mlflow.exceptions import MlflowException, RestException
 from requests import HTTPError, exceptions
-
-T = TypeVar("T")
 
 # Seconds to go on trying: before any sign of life, while all is well, and after giving up once.
 _FIRST_PATIENCE, _USUAL_PATIENCE, _WORN_PATIENCE = 6.0, 15.0, 2.0
@@ -50,11 +48,11 @@ class Patience:
     def __init__(self) -> None:
         self._seconds = _FIRST_PATIENCE
 
-    def call(self, request: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    def call[T](self, request: Callable[..., T], *arguments: Any, **options: Any) -> T:
         """Make a request that does no harm if it arrives twice."""
         return self._repeat(lambda: request(*arguments, **options), _is_transient)
 
-    def find_or_create(self, find: Callable[[], T | None], create: Callable[[], T]) -> T:
+    def find_or_create[T](self, find: Callable[[], T | None], create: Callable[[], T]) -> T:
         """A request whose answer was lost may have been carried out, so look again before each."""
         return self.call(lambda: self.call(find) or self._repeat(create, _is_throttled))
 
@@ -62,7 +60,7 @@ class Patience:
         """All is well again."""
         self._seconds = _USUAL_PATIENCE
 
-    def _repeat(self, request: Callable[[], T], passes: Callable[[Exception], bool]) -> T:
+    def _repeat[T](self, request: Callable[[], T], passes: Callable[[Exception], bool]) -> T:
         started, pause = time.monotonic(), _FIRST_PAUSE
         while True:
             try:

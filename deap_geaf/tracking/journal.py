@@ -69,7 +69,7 @@ class Journal:
                 offset += len(line)
                 try:
                     event = json.loads(line)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     continue
                 if is_sound(event):
                     events.append(event)

@@ -129,7 +129,7 @@ class MLflowLogger:
         known = self._uploader.experiment if self._key else None
         return known or self._experiment or DEFAULT_EXPERIMENT
 
-    def child(self, run_name: str, params: Mapping[str, Any] | None = None) -> "MLflowLogger":
+    def child(self, run_name: str, params: Mapping[str, Any] | None = None) -> MLflowLogger:
         """A logger for a run nested in this one. It shares this one's uploader, so it is cheap."""
         child = MLflowLogger(self._experiment, run_name, params=params, tags=self._tags)
         child._parent = self
@@ -197,7 +197,7 @@ class MLflowLogger:
         self._earlier_runs = self._journal.earlier_runs()
         self._uploader = UploaderProcess(self._journal, self._tracking_uri or chosen_uri())
 
-    def _share_journal(self, parent: "MLflowLogger") -> None:
+    def _share_journal(self, parent: MLflowLogger) -> None:
         parent._check_open()
         self._journal, self._uploader = parent._journal, parent._uploader
         self._earlier_runs = parent._earlier_runs

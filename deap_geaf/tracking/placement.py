@@ -10,7 +10,7 @@ from mlflow.exceptions import MlflowException
 
 from deap_geaf.tracking import trust
 from deap_geaf.tracking.events import DEFAULT_EXPERIMENT, Event
-from deap_geaf.tracking.failures import Patience, T, is_missing
+from deap_geaf.tracking.failures import Patience, is_missing
 from deap_geaf.tracking.reports import tell
 from deap_geaf.tracking.values import KEY_TAG, ROOT_TAG, as_text
 
@@ -136,7 +136,7 @@ class Placement:
                 raise
         return self._patience.call(self._client.get_experiment_by_name, name)
 
-    def _by_id(self, get: Callable[[str], T], identifier: str | None) -> T | None:
+    def _by_id[T](self, get: Callable[[str], T], identifier: str | None) -> T | None:
         """A run or an experiment; None if this store has none, as when a history goes elsewhere."""
         try:
             return self._patience.call(get, identifier) if identifier else None

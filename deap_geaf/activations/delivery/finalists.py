@@ -56,7 +56,7 @@ class Finalists(Fittest):
         """The networks scored anew, the fittest first."""
         evaluator, scorer = self.evaluator, self.evaluator.fresh
         assessments = map_in_threads(scorer.assess, networks, evaluator.jobs)
-        finalists = map(Finalist, networks, assessments)
+        finalists = map(Finalist, networks, assessments, strict=True)
         return sorted(finalists, key=lambda one: -scorer.fitness(*one)[0] * evaluator.weights[0])
 
     def standard_first(self, ranked: list[Finalist]) -> list[Finalist]:
@@ -78,7 +78,7 @@ class Finalists(Fittest):
         return list(dict.fromkeys(networks))
 
 
-def deliver(best: Iterable[Any], evaluator: "Evaluator") -> tuple[Any, list[Finalist]]:
+def deliver(best: Iterable[Any], evaluator: Evaluator) -> tuple[Any, list[Finalist]]:
     """Score a hall of fame's best again, and train the winner or the blend on all rows."""
     delivered = evaluator.winner()(list(best))
     return delivered.model, list(delivered.finalists)

@@ -37,7 +37,7 @@ _USUAL_FAILURE = (
 class Fittest:
     """Delivers the fittest network that trains without failing."""
 
-    evaluator: "Evaluator"
+    evaluator: Evaluator
 
     def halloffame(self) -> tools.HallOfFame:
         decode = self.evaluator.decode
@@ -77,7 +77,7 @@ class Fittest:
         raise InputError(f"every network failed: {next(filter(None, causes), _USUAL_FAILURE)}")
 
 
-def fit_model(network: Network, evaluator: "Evaluator") -> Any:
+def fit_model(network: Network, evaluator: Evaluator) -> Any:
     """Train on all of the evaluator's rows. Returns None if every training fails.
 
     Where there is room for fewer members than were trained, those with the lowest loss stay.
@@ -86,24 +86,24 @@ def fit_model(network: Network, evaluator: "Evaluator") -> Any:
     return _fit(network, evaluator)[0]
 
 
-def fit_baseline(model: Any, evaluator: "Evaluator") -> Any:
+def fit_baseline(model: Any, evaluator: Evaluator) -> Any:
     """A model with ReLU for every activation and no input neurons, and all else as given."""
     relu = (network.with_activation(parse("relu")) for network in model.networks)
     return evaluator.winner().refit([*dict.fromkeys(replace(one, inputs=None) for one in relu)])
 
 
-def fit_members(network: Network, evaluator: "Evaluator", count: int) -> tuple[list[Any], int]:
+def fit_members(network: Network, evaluator: Evaluator, count: int) -> tuple[list[Any], int]:
     """Train on all rows so many times. Returns what ``_train`` does."""
     seeds = stream(evaluator.seed, "model").integers(2**63, size=count)
     return _train(network, evaluator, Replicates(seeds, np.arange(len(evaluator.data)), []))
 
 
-def final_work(evaluator: "Evaluator") -> float:
+def final_work(evaluator: Evaluator) -> float:
     """What training the delivered model may take."""
     return _FINAL_WORK * (evaluator.settings.max_work or inf)
 
 
-def _fit(network: Network, evaluator: "Evaluator") -> tuple[Any, int]:
+def _fit(network: Network, evaluator: Evaluator) -> tuple[Any, int]:
     if len(evaluator.protocol.test_rows):
         members, steps = _train(network, evaluator, evaluator.protocol.replicates)
     else:
@@ -113,9 +113,7 @@ def _fit(network: Network, evaluator: "Evaluator") -> tuple[Any, int]:
     return (evaluator.data.model(network, kept) if kept else None), steps
 
 
-def _train(
-    network: Network, evaluator: "Evaluator", replicates: Replicates
-) -> tuple[list[Any], int]:
+def _train(network: Network, evaluator: Evaluator, replicates: Replicates) -> tuple[list[Any], int]:
     """The members that did not fail, the lowest loss first, and their optimiser steps."""
 
     def fit(group: slice) -> list[tuple[float, Any, int]]:
@@ -128,7 +126,7 @@ def _train(
     return [member for _, member, _ in results], sum(steps for _, _, steps in results)
 
 
-def _affordable(network: Network, evaluator: "Evaluator") -> tuple[Network, int]:
+def _affordable(network: Network, evaluator: Evaluator) -> tuple[Network, int]:
     """The network as it is trained on all rows, and how many times."""
     data, budget = evaluator.data, final_work(evaluator)
     count = max(evaluator.score.members(network), len(evaluator.protocol.replicates))

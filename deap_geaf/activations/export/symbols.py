@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 
-def _operator(name: str, reflected: bool = False) -> Callable[..., "Symbol"]:
-    def method(self: "Symbol", *others: object) -> "Symbol":
+def _operator(name: str, reflected: bool = False) -> Callable[..., Symbol]:
+    def method(self: Symbol, *others: object) -> Symbol:
         return (
             self.xp.apply(name, *others, self) if reflected else self.xp.apply(name, self, *others)
         )
@@ -20,10 +20,10 @@ class Symbol:
 
     __array_priority__ = 1000  # so that NumPy leaves `array + symbol` to the symbol
 
-    def __init__(self, xp: "Tracer", name: str) -> None:
+    def __init__(self, xp: Tracer, name: str) -> None:
         self.xp, self.name = xp, name
 
-    def __getitem__(self, rows_and_columns: tuple[slice, slice]) -> "Symbol":
+    def __getitem__(self, rows_and_columns: tuple[slice, slice]) -> Symbol:
         columns = rows_and_columns[1]
         return self.xp.take(self, range(columns.start, columns.stop), axis=1)
 

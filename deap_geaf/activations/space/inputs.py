@@ -54,7 +54,7 @@ class InputNeurons:
         return "; ".join(map(str, (self.value, *self.banks)))
 
     @staticmethod
-    def parse(text: str, definitions: Definitions = DEFINED) -> "InputNeurons":
+    def parse(text: str, definitions: Definitions = DEFINED) -> InputNeurons:
         """Read what ``str`` writes."""
         return _parse(text, definitions.entries)
 

@@ -58,17 +58,17 @@ class Network:
         """The activations, followed by the output's if it has one."""
         return (*self.activations, self.output) if self.output else self.activations
 
-    def with_expressions(self, expressions: Sequence[Expression]) -> "Network":
+    def with_expressions(self, expressions: Sequence[Expression]) -> Network:
         """The same network with other ``expressions``."""
         count = len(self.widths)
         output = expressions[count] if len(expressions) > count else None
         return replace(self, activations=tuple(expressions[:count]), output=output)
 
-    def with_activation(self, activation: Expression) -> "Network":
+    def with_activation(self, activation: Expression) -> Network:
         """The same network with one activation throughout, and the usual output."""
         return self.with_expressions([activation] * len(self.widths))
 
-    def with_width(self, width: int) -> "Network":
+    def with_width(self, width: int) -> Network:
         """The same network with so many units in each layer."""
         return replace(self, widths=(width,) * len(self.widths))
 
@@ -116,10 +116,10 @@ class Network:
         steps = -(-rows // self.batch_size)
         return self.epochs * (rows * (parameters + functions) + steps * (8 * parameters + 5000))
 
-    def within(self, work: float | None, shape: Shape, rows: int) -> "Network":
+    def within(self, work: float | None, shape: Shape, rows: int) -> Network:
         """The same network with as many of its epochs as the work allows, and at least one."""
         return self if work is None else self.shortened(work / self.work(shape, rows))
 
-    def shortened(self, share: float) -> "Network":
+    def shortened(self, share: float) -> Network:
         """The same network with a share of its epochs, and at least one."""
         return self if share >= 1 else replace(self, epochs=max(int(self.epochs * share), 1))

@@ -38,7 +38,7 @@ def plain_model(build: Build, activations: Sequence[Activation], x: np.ndarray) 
         return keras.Model(given, to_keras(activation)(given) * 1.0)  # so that `x` is an operation
 
     build([partial(noting, own) for own in ranks])(x)
-    model = build([*map(plain, activations, ranks)])
+    model = build([*map(plain, activations, ranks, strict=True)])
     model(x)
     if getattr(model, "optimizer", None):
         model.optimizer.build(model.trainable_variables)  # or Keras warns when it loads the model
@@ -58,7 +58,7 @@ class Arrays(NamedTuple):
     y: np.ndarray
     sample_weight: np.ndarray | None = None
 
-    def take(self, rows: np.ndarray) -> "Arrays":
+    def take(self, rows: np.ndarray) -> Arrays:
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         return Arrays(self.x[rows], self.y[rows], weights)
 

@@ -43,10 +43,10 @@ class Validation(Protocol):
     def assess(self, network: Network, members: int = 1) -> Assessment:
         """Score the network as an ensemble of ``members``, as far as the replicates allow."""
 
-    def rungs(self) -> Sequence["Validation"]:
+    def rungs(self) -> Sequence[Validation]:
         """Cheaper ones, which offspring pass first in a race."""
 
-    def fresh(self) -> "Validation":
+    def fresh(self) -> Validation:
         """One with other seeds, for the finalists."""
 
 

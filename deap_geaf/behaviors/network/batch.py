@@ -49,7 +49,7 @@ class Networks:
         """
         return self.respond(inputs).outputs
 
-    def respond(self, inputs: ArrayLike) -> "Response":
+    def respond(self, inputs: ArrayLike) -> Response:
         """The outputs together with their logits."""
         inputs, width = np.asarray(inputs, np.float32), self.modules[0].layers[0].weights.shape[1]
         if inputs.ndim not in (2, 4) or inputs.shape[-1] != width:

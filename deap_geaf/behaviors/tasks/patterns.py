@@ -79,7 +79,7 @@ class PatternScoring:
         plan, how = networks.plan(self.data.targets.shape[1]), networks.modulation
         return assess(networks.modules, networks.nt, plan, self.data, how, self.loss)
 
-    def of_model(self, model: "Model") -> list[float]:
+    def of_model(self, model: Model) -> list[float]:
         return [model.score(task) for task in self.tasks]
 
 

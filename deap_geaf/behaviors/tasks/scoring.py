@@ -27,7 +27,7 @@ class Scoring(Protocol):
     def __call__(self, networks: Networks) -> tuple[ArrayLike, ArrayLike]:
         """Scores and losses by network and task. Rows for padding may follow."""
 
-    def of_model(self, model: "Model") -> ArrayLike:
+    def of_model(self, model: Model) -> ArrayLike:
         """The scores of a model as it would be saved."""
 
 
@@ -52,5 +52,5 @@ class FunctionScoring:
             return scores, -sign * scores
         return scores, np.maximum(sign * (threshold - scores), 0)
 
-    def of_model(self, model: "Model") -> np.ndarray:
+    def of_model(self, model: Model) -> np.ndarray:
         return self(model.networks())[0][0]

@@ -47,7 +47,7 @@ def split_delimited(text: bytes, delimiter: str, quote: str, quotes: bool | None
         text = re.sub(padded.encode(), (delimiter + quote).encode(), text)
     try:
         grid = _parse(text, delimiter, None if quotes is False else quote)
-    except (pa.ArrowInvalid, csv.Error):
+    except pa.ArrowInvalid, csv.Error:
         raise InputError("a quote is left open; close it, or pass --no-quotes") from None
     if quotes is None and quote.encode() in text:
         _refuse_swallowed_rows(grid, delimiter)

@@ -60,7 +60,7 @@ class Grid(NamedTuple):
             width -= 1
         return width
 
-    def without(self, lines: np.ndarray) -> "Grid":
+    def without(self, lines: np.ndarray) -> Grid:
         kept = ~np.isin(self.lines, lines)
         if kept.all():
             return self

@@ -19,23 +19,23 @@ class Dual:
     def sincos(self) -> tuple[Value, Value]:
         return elementary.sincos(self.value)
 
-    def __neg__(self) -> "Dual":
+    def __neg__(self) -> Dual:
         return Dual(-self.value, -self.slope)
 
-    def __add__(self, other: "Dual | float") -> "Dual":
+    def __add__(self, other: Dual | float) -> Dual:
         if isinstance(other, Dual):
             return Dual(self.value + other.value, self.slope + other.slope)
         return Dual(self.value + other, self.slope)
 
     __radd__ = __add__
 
-    def __sub__(self, other: "Dual | float") -> "Dual":
+    def __sub__(self, other: Dual | float) -> Dual:
         return self + -other
 
-    def __rsub__(self, other: float) -> "Dual":
+    def __rsub__(self, other: float) -> Dual:
         return -self + other
 
-    def __mul__(self, other: "Dual | float") -> "Dual":
+    def __mul__(self, other: Dual | float) -> Dual:
         if isinstance(other, Dual):
             slope = fma(self.slope, other.value, self.value * other.slope)
             return Dual(self.value * other.value, slope)
@@ -43,24 +43,24 @@ class Dual:
 
     __rmul__ = __mul__
 
-    def __truediv__(self, other: "Dual | float") -> "Dual":
+    def __truediv__(self, other: Dual | float) -> Dual:
         other = _lift(other)
         ratio = self.value / other.value
         return Dual(ratio, fma(-ratio, other.slope, self.slope) / other.value)
 
-    def __rtruediv__(self, other: float) -> "Dual":
+    def __rtruediv__(self, other: float) -> Dual:
         return _lift(other) / self
 
-    def __lt__(self, other: "Dual | float") -> Value:
+    def __lt__(self, other: Dual | float) -> Value:
         return self.value < _lift(other).value
 
-    def __le__(self, other: "Dual | float") -> Value:
+    def __le__(self, other: Dual | float) -> Value:
         return self.value <= _lift(other).value
 
-    def __gt__(self, other: "Dual | float") -> Value:
+    def __gt__(self, other: Dual | float) -> Value:
         return self.value > _lift(other).value
 
-    def __ge__(self, other: "Dual | float") -> Value:
+    def __ge__(self, other: Dual | float) -> Value:
         return self.value >= _lift(other).value
 
 

@@ -34,7 +34,7 @@ _builder: ContextVar[Any] = ContextVar("builder")
 
 
 def _arithmetic(on_floats: str, on_integers: str = "", *, swap: bool = False) -> Any:
-    def operator(self: "Value", other: Any) -> "Value":
+    def operator(self: Value, other: Any) -> Value:
         if not isinstance(other, Value | int | float):
             return NotImplemented
         operands = [self.raw, self.like(other).raw][:: -1 if swap else 1]
@@ -46,7 +46,7 @@ def _arithmetic(on_floats: str, on_integers: str = "", *, swap: bool = False) ->
 
 
 def _comparison(symbol: str) -> Any:
-    def operator(self: "Value", other: Any) -> "Value":
+    def operator(self: Value, other: Any) -> Value:
         builder = _builder.get()
         floats = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
         compare = floats if self.is_float else builder.icmp_signed
@@ -65,21 +65,21 @@ class Value:
     def is_float(self) -> bool:
         return isinstance(getattr(self.raw.type, "element", self.raw.type), ir.FloatType)
 
-    def like(self, other: "Value | float") -> "Value":
+    def like(self, other: Value | float) -> Value:
         """A Python number as a constant of this value's type."""
         if isinstance(other, Value):
             return other
         return Value(ir.Constant(self.raw.type, float(other) if self.is_float else int(other)))
 
-    def cast(self, instruction: str, to: Any) -> "Value":
+    def cast(self, instruction: str, to: Any) -> Value:
         """Convert with an LLVM instruction such as ``bitcast`` or ``sitofp``."""
         return Value(getattr(_builder.get(), instruction)(self.raw, to))
 
-    def any(self) -> "Value":
+    def any(self) -> Value:
         """Whether a mask is set in any lane."""
         return self.cast("bitcast", ir.IntType(LANES)).differs(0)
 
-    def __neg__(self) -> "Value":
+    def __neg__(self) -> Value:
         return Value(_builder.get().fneg(self.raw))
 
     def __bool__(self) -> bool:
@@ -104,7 +104,7 @@ class Memory:
     def __init__(self, pointer: Any) -> None:
         self.pointer = pointer
 
-    def __add__(self, offset: Value | int) -> "Memory":
+    def __add__(self, offset: Value | int) -> Memory:
         return Memory(_builder.get().gep(self.pointer, [index(offset).raw], inbounds=True))
 
     def __getitem__(self, offset: Value | int) -> Value:
