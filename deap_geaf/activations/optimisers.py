@@ -35,7 +35,7 @@ _SECOND_ORDER: dict[str, Any] = {
     "race_epochs": (1 / 10, 1 / 3),
     "portfolio": "simulators",
     "stagnation": 4,
-    "search_work": 20,
+    "search_work": 17,
     "finalists": 4,
     "ensemble": 1,
 }

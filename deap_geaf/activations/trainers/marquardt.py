@@ -13,8 +13,9 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 _FIRST_PENALTY, _FIRST_DAMPING = 0.1, 10.0
-# What the damping is multiplied by after a step that lowers the cost, and after one that does not.
-_EASING, _TIGHTENING = 1 / 3, 2.0
+# What the damping is multiplied by after an attempt that fails, and after each further step without
+# a failure. It eases slowly at first, since a failed attempt costs nearly half a step.
+_TIGHTENING, _EASINGS = 2.0, (0.9, 0.8, 0.7, 0.5, 1 / 3)
 _ATTEMPTS, _CORRECTIONS = 30, 2
 _STEPS_BETWEEN_PENALTIES = 10
 # The evidence rule trusts the linearisation, which makes it a little too lenient.
@@ -49,6 +50,7 @@ def descend(
     # A start that fits well already is not pulled away from that.
     misfit = min(np.mean(errors**2), 1.0)
     penalties, damping = np.full(len(numbers), _FIRST_PENALTY * misfit), _FIRST_DAMPING
+    calm = len(_EASINGS)
     for step in count(1):
         function.slopes(numbers, slopes)
         curvature, offsets = slopes.T @ slopes, numbers - centres
@@ -66,11 +68,12 @@ def descend(
                 found = function.errors(numbers + move)
                 if found @ found + penalties @ (offsets + move) ** 2 < bearable:
                     break
-            damping *= _TIGHTENING
+            damping, calm = damping * _TIGHTENING, 0
         else:
             return
         numbers, errors = numbers + move, found
-        damping = max(damping * _EASING, _least_ridge(curvature))
+        easing, calm = _EASINGS[min(calm, len(_EASINGS) - 1)], calm + 1
+        damping = max(damping * easing, _least_ridge(curvature))
         yield numbers, float(np.mean(errors**2))
 
 
