@@ -3,13 +3,15 @@
     python benchmarks/signals.py PICTURE... SOUND.wav
 
 A picture is cut square and shrunk to 80 × 80, and a sound to its first second at 8 kHz. Every
-network has at most 2,400 parameters, and the same final training. Each peer is tuned by a whole
-search like ours, whose grammar writes only that function, with constants of its own in each layer.
+network has at most 2,400 parameters, and the same final training. Each peer is tuned in two ways: on
+a grid, as is usual; and by a whole search like ours, whose grammar writes only that function.
 """
 
 import argparse
+import re
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +20,10 @@ from PIL import Image, ImageOps
 from scipy.signal import resample_poly
 
 from deap_geaf import GEAFRegressor
-from deap_geaf.activations import PRESETS
+from deap_geaf.activations import PRESETS, Dataset, Evaluator, Network
 from deap_geaf.data import read_signal
 from deap_geaf.data.signals import Picture, Sound
+from deap_geaf.expressions import parse
 
 SIGNAL = PRESETS["signal"].changed(max_parameters=2400)
 # The first layer's function and the others', with the preset's own rules for the constants.
@@ -33,12 +36,11 @@ PEERS = {
         "sin(<rate> * x) * gauss(<narrowing> * x)",
     ),
 }
-OURS = {"GEAF": SIGNAL, "no input neurons": SIGNAL.changed(input_grammar="")}
 
 
 def settings_of(name):
-    if name in OURS:
-        return OURS[name]
+    if name == "GEAF":
+        return SIGNAL
     first, later = PEERS[name]
     starts = ("<frequency>", "<rate>", "<narrowing>")
     constants = [line for line in SIGNAL.grammar.splitlines() if line.startswith(starts)]
@@ -54,6 +56,30 @@ def small(path):
     return Picture(np.asarray(ImageOps.fit(image, (80, 80), Image.Resampling.LANCZOS)) / 255)
 
 
+def on_a_grid(path, name):
+    """Three layers, with a frequency for the first, a constant for the others, and a rate."""
+    signal = small(path)
+    y = signal.channels.to_numpy()
+    evaluator = Evaluator(Dataset(signal.coordinates, y, task="regression"), SIGNAL)
+    is_sound = isinstance(signal, Sound)
+
+    def network(frequency, constant, rate):
+        numbers = {"<frequency>": frequency, "<rate>": constant, "<narrowing>": constant / 2}
+        first, later = (
+            parse(re.sub("<.*?>", lambda m: str(numbers[m[0]]), f)) for f in PEERS[name]
+        )
+        own = Network(
+            (first, later, later), (999,) * 3, epochs=SIGNAL.epochs[0], batch_size=128,
+            learning_rate=rate, patience=None, anneal=True, initial_scales=(30 if is_sound else 1, 1),
+        )  # fmt: skip
+        return evaluator.genome.bounded(own)
+
+    grid = [network(*point) for point in product((5, 10, 20, 40), (1, 2), (0.003, 0.01))]
+    best = sorted(grid, key=evaluator.score, reverse=True)[:3]
+    r2 = max(evaluator.fresh(one)[0] for one in best)
+    return {"psnr": -10 * np.log10((1 - r2) * y.var(axis=0).mean())}
+
+
 def measure(path, name):
     signal, started = small(path), time.perf_counter()
     X, y = signal.coordinates, signal.channels.to_numpy()
@@ -67,18 +93,21 @@ def measure(path, name):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--ours", nargs="+", default=["GEAF"], choices=OURS)
     parser.add_argument("--results", default="runs/signals.jsonl", help="Delete it to start over.")
     arguments = parser.parse_args()
     print_machine()
-    names, rows = [*PEERS, *arguments.ours], {}
+    rows = {}
     for path in arguments.files:
-        found = {
-            name: remembered(arguments.results, [path.name, name], partial(measure, path, name))
-            for name in names
-        }
-        ours, best = found[arguments.ours[0]], max(found[name]["psnr"] for name in PEERS)
-        rows[path.stem] = [*(found[n]["psnr"] for n in names), ours["psnr"] - best, ours["seconds"]]
+
+        def result(how, name, path=path):
+            key = [path.name, name, how.__name__]
+            return remembered(arguments.results, key, partial(how, path, name))
+
+        grid = max(result(on_a_grid, name)["psnr"] for name in PEERS)
+        searched, ours = [result(measure, name)["psnr"] for name in PEERS], result(measure, "GEAF")
+        leads = ours["psnr"] - grid, ours["psnr"] - max(searched)
+        rows[path.stem] = [grid, *searched, ours["psnr"], *leads, ours["seconds"]]
     rows["Mean"] = np.mean([*rows.values()], axis=0)
     cells = ((name, *(f"{value:.1f}" for value in row)) for name, row in rows.items())
-    print_table(("PSNR, dB", *names, "Over the best peer", "Seconds"), cells)
+    header = ("PSNR, dB", "Best on a grid", *PEERS, "GEAF", "Over the grid", "Over the searched")
+    print_table((*header, "Seconds"), cells)
