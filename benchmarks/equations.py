@@ -87,7 +87,7 @@ def measure(name, seed):
     loss, others, grid = partial(loss_of, equation, solution), drawn(2000, 1), drawn(10_000, 2)
     evaluator = JaxEvaluator(
         init, loss, layers=2, steps=4000, data=drawn(20_000, 0), batch_size=96, validation=others,
-        predict=network, settings=Settings(learning_rates=RATES, finalists=3, generations=5),
+        predict=network, settings=Settings(learning_rates=RATES, generations=15),
         seed=seed,
     )  # fmt: skip
 

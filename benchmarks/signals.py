@@ -3,8 +3,8 @@
     python benchmarks/signals.py PICTURE... SOUND.wav
 
 A picture is cut square and shrunk to 80 × 80, and a sound to its first second at 8 kHz. Every
-network has at most 2,400 parameters, and the same final training. Each peer is tuned in two ways: on
-a grid, as is usual; and by a whole search like ours, whose grammar writes only that function.
+network has at most 2,400 parameters, and the same final training. Each peer is tuned in two ways:
+on a grid, as is usual; and by a whole search like ours, whose grammar writes only that function.
 """
 
 import argparse
@@ -68,10 +68,11 @@ def on_a_grid(path, name):
         first, later = (
             parse(re.sub("<.*?>", lambda m: str(numbers[m[0]]), f)) for f in PEERS[name]
         )
+        training = {"epochs": SIGNAL.epochs[0], "batch_size": 128, "patience": None, "anneal": True}
+        scales = (30 if is_sound else 1, 1)
         own = Network(
-            (first, later, later), (999,) * 3, epochs=SIGNAL.epochs[0], batch_size=128,
-            learning_rate=rate, patience=None, anneal=True, initial_scales=(30 if is_sound else 1, 1),
-        )  # fmt: skip
+            (first, later, later), (999,) * 3, learning_rate=rate, initial_scales=scales, **training
+        )
         return evaluator.genome.bounded(own)
 
     grid = [network(*point) for point in product((5, 10, 20, 40), (1, 2), (0.003, 0.01))]

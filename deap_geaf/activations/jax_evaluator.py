@@ -10,6 +10,7 @@ import jax
 import numpy as np
 import optax
 
+from deap_geaf.activations.delivery import Fittest, Rematch
 from deap_geaf.activations.evaluator import Evaluator
 from deap_geaf.activations.own_model import OwnData, fit_with, for_own_model
 from deap_geaf.activations.settings import Settings, packaged_grammar
@@ -183,6 +184,10 @@ class JaxEvaluator(Evaluator):
             validation=partial(OnValidationData, name="score", sign=-1.0 if minimise else 1.0),
             objectives=objectives,
         )
+
+    def winner(self) -> Fittest:
+        """A finalist has had all the training there is, so the best of them is the model."""
+        return Rematch(self) if self.objectives.measures == ("score",) else super().winner()
 
     def fit(
         self, activations: Sequence[Activation], learning_rate: float | None = None

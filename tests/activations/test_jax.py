@@ -57,6 +57,9 @@ def test_a_search_compiles_once_learns_constants_and_gives_a_model_that_saves():
     result.model.save("model.npz")
     assert (evaluator.load("model.npz").predict(X) == result.model.predict(X)).all()
     assert result.model.parameters == 4
+    delivered = loss(result.model.weights, result.model.functions, DATA)
+    best = min(assessment.score for _, assessment in result.finalists)
+    np.testing.assert_allclose(delivered, best, atol=1e-6)
 
     network = result.model.networks[0]
     on_a_worker = cloudpickle.loads(cloudpickle.dumps(evaluator.score))

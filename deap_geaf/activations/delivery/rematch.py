@@ -1,5 +1,6 @@
 """The delivery after a race on short trainings: the finalists train in full, and the best wins."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -15,6 +16,7 @@ from deap_geaf.activations.problem import Replicates
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.dense import train
 from deap_geaf.activations.validation.cross_validation import CrossValidation
+from deap_geaf.activations.validation.reported import ReportedMetric
 from deap_geaf.algorithms.batching import map_in_threads
 from deap_geaf.expressions import parse
 from deap_geaf.searching import Delivered
@@ -38,12 +40,13 @@ class Rematch(Fittest):
         finalists, members = self._rescored(self._entrants(best))
         steps = sum(assessment.steps for _, assessment in finalists)
         if members:
-            winner, final_steps = self._finished(next(iter(members.values())))
-            model = self._model(winner)
+            network, member = next(iter(members.items()))
+            winner, final_steps = self._finished(member)
+            model = self._model(network, winner)
         else:
             model, final_steps = self.first_that_trains(self.networks(best), population)
         baselines = {
-            name: self._model(members[network])
+            name: self._model(network, members[network])
             for name, network in self._baselines().items()
             if network in members
         }
@@ -57,14 +60,15 @@ class Rematch(Fittest):
 
     def refit(self, networks: Sequence[Network]) -> Any:
         _, members = self._rescored(networks[:1])
-        return self._model(self._finished(members[networks[0]])[0]) if members else None
+        member = members.get(networks[0])
+        return member and self._model(networks[0], self._finished(member)[0])
 
     def _finished(self, member: Member) -> tuple[Member, int]:
         """The winner as it is delivered, and the further steps that this took."""
         return member, 0
 
-    def _model(self, member: Member) -> Any:
-        return self.evaluator.data.model(member.network, [member])
+    def _model(self, network: Network, member: Any) -> Any:
+        return self.evaluator.data.model(network, [member])
 
     def _entrants(self, best: Sequence[Any]) -> list[Network]:
         ranked = self.networks(best)[: max(self.evaluator.settings.finalists, 1)]
@@ -94,20 +98,20 @@ class Rematch(Fittest):
     ) -> tuple[list[Finalist], dict[Network, Member]]:
         """The finalists, and the trained networks of those that did not fail; the best first."""
         evaluator = self.evaluator
-        validation = cast(CrossValidation, evaluator.fresh.validation)
+        validation = cast(CrossValidation | ReportedMetric, evaluator.fresh.validation)
         rows, members = validation.replicates.train_rows.size, {}
 
         def rescored(network: Network) -> Finalist:
             affordable = network.within(evaluator.settings.max_work, evaluator.data.shape, rows)
             trained = validation.train(affordable)
             assessment = validation.judge(network, trained)
-            if assessment.shares is not None:
+            if math.isfinite(assessment.score):
                 members[network] = trained.member(0)
             return Finalist(network, assessment)
 
         slowest_first = sorted(networks, key=evaluator.cost, reverse=True)
         finalists = map_in_threads(rescored, slowest_first, evaluator.jobs)
-        finalists.sort(key=lambda one: evaluator.fresh.fitness(*one)[0], reverse=True)
+        finalists.sort(key=lambda one: -evaluator.fresh.fitness(*one)[0] * evaluator.weights[0])
         return finalists, {one: members[one] for one, _ in finalists if one in members}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from deap_geaf.activations.dataset import Data
 from deap_geaf.activations.problem import Replicates
 from deap_geaf.activations.space import Network
-from deap_geaf.activations.trainers import Trainer
+from deap_geaf.activations.trainers import Trained, Trainer
 from deap_geaf.activations.validation.protocol import RUNG_EFFORT, Assessment
 from deap_geaf.errors import check_choice
 
@@ -36,7 +36,13 @@ class ReportedMetric:
         self.replicates = Replicates(self.seed, training, held)
 
     def assess(self, network: Network, members: int = 1) -> Assessment:
-        trained = self.trainer(network, self.data.problem, self.replicates)
+        return self.judge(network, self.train(network))
+
+    def train(self, network: Network) -> Trained:
+        return self.trainer(network, self.data.problem, self.replicates)
+
+    def judge(self, network: Network, trained: Trained) -> Assessment:
+        """The score of what ``train`` gave."""
         if trained.failed[0]:
             return Assessment(np.nan, int(trained.steps[0]))
         check_choice("metric", self.name, trained.outputs[0])
@@ -58,3 +64,7 @@ class OnValidationData(ReportedMetric):
 
     def rungs(self) -> list[Self]:
         return []
+
+    def fresh(self) -> Self:
+        """Finalists keep their seed, since the best of them is the model."""
+        return self
