@@ -63,12 +63,29 @@ def burgers_solution(points):
 
 
 def burgers(points, u, first, second):
-    """u_t + u u_x = viscosity u_xx, given at the start and at both ends."""
-    given = (abs(points[:, 0]) == 1) | (points[:, 1] == -1)
-    return first[1] + u * first[0] - VISCOSITY * second[0], given
+    """u_t + u u_x = viscosity u_xx"""
+    return first[1] + u * first[0] - VISCOSITY * second[0], at_start_or_ends(points)
 
 
-EQUATIONS = {"Helmholtz": (helmholtz, helmholtz_solution), "Burgers": (burgers, burgers_solution)}
+def heat_solution(points):
+    x, t = points.T
+    return jnp.exp(-VISCOSITY * (2 * jnp.pi) ** 2 * (t + 1)) * jnp.sin(2 * jnp.pi * x)
+
+
+def heat(points, u, first, second):
+    """u_t = viscosity u_xx"""
+    return first[1] - VISCOSITY * second[0], at_start_or_ends(points)
+
+
+def at_start_or_ends(points):
+    return (abs(points[:, 0]) == 1) | (points[:, 1] == -1)
+
+
+EQUATIONS = {
+    "Helmholtz": (helmholtz, helmholtz_solution),
+    "Burgers": (burgers, burgers_solution),
+    "heat": (heat, heat_solution),
+}
 
 
 def loss_of(equation, solution, weights, functions, points):

@@ -10,7 +10,8 @@ import jax
 import numpy as np
 import optax
 
-from deap_geaf.activations.delivery import Fittest, Rematch
+from deap_geaf.activations.delivery import Fittest
+from deap_geaf.activations.delivery.rematch import BesideStandard
 from deap_geaf.activations.evaluator import Evaluator
 from deap_geaf.activations.own_model import OwnData, fit_with, for_own_model
 from deap_geaf.activations.settings import Settings, packaged_grammar
@@ -187,7 +188,8 @@ class JaxEvaluator(Evaluator):
 
     def winner(self) -> Fittest:
         """A finalist has had all the training there is, so the best of them is the model."""
-        return Rematch(self) if self.objectives.measures == ("score",) else super().winner()
+        by_score = self.objectives.measures == ("score",)
+        return BesideStandard(self) if by_score else super().winner()
 
     def fit(
         self, activations: Sequence[Activation], learning_rate: float | None = None

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from deap_geaf.activations.delivery.finalists import Finalist
+from deap_geaf.activations.delivery.finalists import Finalist, standard_twins
 from deap_geaf.activations.delivery.fitting import Fittest
 from deap_geaf.activations.member import Member
 from deap_geaf.activations.operators import individual_of
@@ -113,6 +113,15 @@ class Rematch(Fittest):
         finalists = map_in_threads(rescored, slowest_first, evaluator.jobs)
         finalists.sort(key=lambda one: -evaluator.fresh.fitness(*one)[0] * evaluator.weights[0])
         return finalists, {one: members[one] for one, _ in finalists if one in members}
+
+
+class BesideStandard(Rematch):
+    """A rematch that the standard activations enter too, where the grammar writes them."""
+
+    def _twins(self, network: Network) -> Iterator[Network | None]:
+        yield from super()._twins(network)
+        standard = standard_twins(network, self.evaluator.settings)
+        yield from filter(self.evaluator.genome.writes, standard)
 
 
 class Continued(Rematch):
