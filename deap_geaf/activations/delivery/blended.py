@@ -7,7 +7,12 @@ from typing import Any, cast
 
 from deap_geaf.activations.complement import selComplementary
 from deap_geaf.activations.delivery.blending import Blender
-from deap_geaf.activations.delivery.finalists import Finalist, Finalists, standard_twins
+from deap_geaf.activations.delivery.finalists import (
+    Finalist,
+    Finalists,
+    fittest_first,
+    standard_twins,
+)
 from deap_geaf.activations.delivery.fitting import final_work, fit_members
 from deap_geaf.activations.delivery.judging import Blend, Candidate, Judged
 from deap_geaf.activations.space import Network
@@ -72,8 +77,8 @@ class Blended(Finalists):
             finalists.append(Finalist(network, assessment))
             if assessment.shares is not None:
                 candidates.append(Candidate(network, own))
-        finalists.sort(key=lambda one: evaluator.fresh.fitness(*one)[0], reverse=True)
-        return Blender(validation).choose(candidates, self._fits), finalists
+        blend = Blender(validation).choose(candidates, self._fits)
+        return blend, fittest_first(finalists, evaluator)
 
     def fit(self, blend: Blend) -> tuple[Any, int]:
         """The model, trained on all rows with its largest part first, and the steps that took."""

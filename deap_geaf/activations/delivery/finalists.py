@@ -56,8 +56,7 @@ class Finalists(Fittest):
         """The networks scored anew, the fittest first."""
         evaluator, scorer = self.evaluator, self.evaluator.fresh
         assessments = map_in_threads(scorer.assess, networks, evaluator.jobs)
-        finalists = map(Finalist, networks, assessments, strict=True)
-        return sorted(finalists, key=lambda one: -scorer.fitness(*one)[0] * evaluator.weights[0])
+        return fittest_first(map(Finalist, networks, assessments, strict=True), evaluator)
 
     def standard_first(self, ranked: list[Finalist]) -> list[Finalist]:
         """The best standard network goes first, unless its score is behind by more than noise."""
@@ -82,6 +81,12 @@ def deliver(best: Iterable[Any], evaluator: Evaluator) -> tuple[Any, list[Finali
     """Score a hall of fame's best again, and train the winner or the blend on all rows."""
     delivered = evaluator.winner()(list(best))
     return delivered.model, list(delivered.finalists)
+
+
+def fittest_first(finalists: Iterable[Finalist], evaluator: Evaluator) -> list[Finalist]:
+    """In the order of the first objective, whether that is maximised or minimised."""
+    fitness, weight = evaluator.fresh.fitness, evaluator.weights[0]
+    return sorted(finalists, key=lambda one: -fitness(*one)[0] * weight)
 
 
 def standard_twins(network: Network, settings: Settings) -> list[Network]:

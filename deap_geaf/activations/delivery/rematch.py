@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from deap_geaf.activations.delivery.finalists import Finalist, standard_twins
+from deap_geaf.activations.delivery.finalists import Finalist, fittest_first, standard_twins
 from deap_geaf.activations.delivery.fitting import Fittest
 from deap_geaf.activations.member import Member
 from deap_geaf.activations.operators import individual_of
@@ -110,8 +110,8 @@ class Rematch(Fittest):
             return Finalist(network, assessment)
 
         slowest_first = sorted(networks, key=evaluator.cost, reverse=True)
-        finalists = map_in_threads(rescored, slowest_first, evaluator.jobs)
-        finalists.sort(key=lambda one: -evaluator.fresh.fitness(*one)[0] * evaluator.weights[0])
+        unsorted = map_in_threads(rescored, slowest_first, evaluator.jobs)
+        finalists = fittest_first(unsorted, evaluator)
         return finalists, {one: members[one] for one, _ in finalists if one in members}
 
 
