@@ -1,3 +1,4 @@
+import inspect
 import json
 import shutil
 import subprocess
@@ -64,3 +65,11 @@ def test_load_refuses_pickles_and_other_kinds():
     write_archive("other.npz", Archive("checkpoint", {}, {}))
     with pytest.raises(InputError, match="checkpoint"):
         load("other.npz")
+
+
+def test_public_functions_have_signatures_that_can_be_inspected():
+    from deap_geaf import activations, behaviors
+
+    public = [getattr(own, name) for own in (activations, behaviors) for name in own.__all__]
+    signatures = {one: inspect.signature(one) for one in filter(inspect.isfunction, public)}
+    assert [*signatures[behaviors.make_toolbox].parameters] == ["evaluator"]

@@ -1,5 +1,7 @@
 """A ready DEAP toolbox for the activation search, with the step that the settings name."""
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from functools import partial
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """From the best individual to a model."""
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

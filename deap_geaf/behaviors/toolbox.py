@@ -1,5 +1,7 @@
 """A ready DEAP toolbox for behaviors, with the step that suits the genome and the objectives."""
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any

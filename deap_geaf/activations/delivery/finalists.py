@@ -3,6 +3,8 @@
 The best of many noisy scores is too good to be true, so none of the search's scores is reused.
 """
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 

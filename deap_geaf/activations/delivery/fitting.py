@@ -1,5 +1,7 @@
 """From a chosen network to a trained model."""
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain

@@ -1,5 +1,7 @@
 """Algorithm 1: every task's score and loss, for a population, in one jitted call."""
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial

@@ -1,5 +1,7 @@
 """From networks to a score on each task, and the way to do that with the user's function."""
 
+from __future__ import annotations  # some are imported only for the type checker
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
