@@ -25,7 +25,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Evaluate:
-    """Gives a fitness to each individual that has none, and keeps one generation's account."""
+    """Gives a fitness to each individual that has none, and keeps one generation's account.
+
+    Where the toolbox has ``redraw``, a fitness from an earlier generation counts as none.
+    """
 
     def __init__(self, toolbox: base.Toolbox) -> None:
         self._toolbox = toolbox
@@ -33,6 +36,11 @@ class Evaluate:
         self.counts: Counter[str] = Counter()
 
     def __call__(self, individuals: Sequence[Any]) -> None:
+        if hasattr(self._toolbox, "redraw"):
+            current = {id(individual) for individual in self.evaluated}
+            for individual in individuals:
+                if id(individual) not in current:
+                    del individual.fitness.values
         self.evaluated += self.using(self._toolbox.evaluate, individuals)
 
     def using(self, function: Callable[[Any], Any], individuals: Sequence[Any]) -> list[Any]:
@@ -87,7 +95,9 @@ def evolve(
 
     Args:
         population: Individuals with a DEAP fitness.
-        toolbox: Needs ``evaluate``, which is called through ``map``.
+        toolbox: Needs ``evaluate``, which is called through ``map``. If it has ``redraw(gen)``,
+            that is called before each generation to change the problem, such as its episodes,
+            and survivors are evaluated again.
         step: ``step(population, evaluate)`` returns the next population. If it has a method
             ``begin(population)``, that is given generation 0, and each restart, once evaluated.
         ngen: The last generation. The initial population is generation 0.
@@ -157,6 +167,8 @@ def _advance(
     """Run one generation and record it."""
     started, compiled = time.perf_counter(), compile_seconds()
     population, evaluate = progress.population, Evaluate(toolbox)
+    if hasattr(toolbox, "redraw"):
+        toolbox.redraw(progress.gen + 1)
     if anew:
         population[:] = toolbox.population()
     if progress.history and not anew:

@@ -49,8 +49,9 @@ def eaMuLambda(
         offspring = [mate_or_mutate(population, toolbox, cxpb, mutpb) for _ in range(lambda_)]
         for rung in race:
             offspring = _promote(offspring, rung, toolbox, evaluate)
-        evaluate(offspring)
-        return selFailedLast(population + offspring if plus else offspring, mu, toolbox.select)
+        candidates = population + offspring if plus else offspring
+        evaluate(candidates)
+        return selFailedLast(candidates, mu, toolbox.select)
 
     facts = {"algorithm": "eaMuLambda", "mu": mu, "lambda": lambda_, "plus": plus}
     facts |= {"cxpb": cxpb, "mutpb": mutpb, "race": [rung.keep for rung in race]}

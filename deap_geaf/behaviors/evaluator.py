@@ -1,41 +1,37 @@
-"""The fitness of an individual: a space, a scoring of tasks and objectives, put together."""
+"""The fitness of an individual on tasks with data, or by a function of the user's."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
-import jax
 import numpy as np
 from deap import base
 
-from deap_geaf.algorithms import Progress, batched_map, selTruncation
+from deap_geaf.algorithms import Progress, selTruncation
 from deap_geaf.algorithms.batching import Spread
 from deap_geaf.algorithms.content import digest
-from deap_geaf.algorithms.identity import Facts, facts_of_settings
-from deap_geaf.behaviors.decoder import Decoder
+from deap_geaf.algorithms.identity import Facts
+from deap_geaf.behaviors.assembly import Assembly, MakeSpace
 from deap_geaf.behaviors.delivery import Champion
 from deap_geaf.behaviors.descent import Descent
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
+from deap_geaf.behaviors.restarts import Stalled
 from deap_geaf.behaviors.settings import OBJECTIVES, Settings
-from deap_geaf.behaviors.spaces import DirectSpace, Space, SubstrateSpace
-from deap_geaf.behaviors.spaces.task_genes import TaskGenome, body_of
 from deap_geaf.behaviors.tasks.grading import Grading
 from deap_geaf.behaviors.tasks.patterns import Patterns, PatternScoring
-from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, Scoring
+from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, Scoring, takes_seed
+from deap_geaf.behaviors.tasks.seeds import TRAINING, training_seed
 from deap_geaf.behaviors.tasks.task import Task, check_together
-from deap_geaf.behaviors.toolbox import make_toolbox
 from deap_geaf.errors import InputError
-from deap_geaf.fitness import Details, Scored, details_of
-from deap_geaf.searching import Delivery, Front, Measure, Objectives
+from deap_geaf.fitness import Scored
+from deap_geaf.searching import Measure
 
-MakeSpace = Callable[[Settings, int, int, int], Space]
-
-_SPACES: Mapping[str, MakeSpace] = {"substrate": SubstrateSpace, "direct": DirectSpace}
 _SPREAD_PART = 128
 
 
-class Evaluator:
+class Evaluator(Assembly):
     """A DEAP ``evaluate`` for CPPNs or vectors, with or without task genes.
 
     Its details are the tasks' ``scores``, their aggregate ``score``, the mean ``loss``, and the
@@ -45,7 +41,8 @@ class Evaluator:
     Args:
         tasks: The behaviors.
         settings: The encoding and the objective.
-        fitness: Your own function of ``Networks``, in place of the tasks' data.
+        fitness: Your own function of ``Networks``, in place of the tasks' data. If it has a
+            parameter ``seed`` without a default, it gets a new one in each generation.
         shape: The inputs and outputs of a network, where the tasks have no data.
         frozen: Modules whose logits are added to each network's, as ``add_task`` needs.
         objectives: A weight for each name of a detail, or function of the individual and its
@@ -53,7 +50,7 @@ class Evaluator:
         space: Makes a ``Space``, in place of the encoding's.
     """
 
-    seed = 0
+    measures = ("score", "loss", "closeness", "hidden")
 
     def __init__(
         self,
@@ -67,50 +64,43 @@ class Evaluator:
         space: MakeSpace | None = None,
     ) -> None:
         check_together(tasks)
-        self.tasks, self.settings = list(tasks), settings or Settings()
-        settings, has_data = self.settings, all(task.inputs is not None for task in tasks)
-        settings.check_all_apply()
+        settings, has_data = settings or Settings(), all(task.inputs is not None for task in tasks)
+        if settings.episodes or any(task.interface for task in tasks):
+            raise InputError("episodes in an environment need an EpisodeEvaluator")
         if not has_data and not (fitness and shape):
             raise InputError("tasks without data need a fitness function and a shape")
-        inputs, outputs = shape or (tasks[0].inputs.shape[1], max(task.outputs for task in tasks))
-        self.shape, self.genome = (inputs, outputs), TaskGenome(tasks, settings.grammar)
-        self.encoding = (space or _SPACES[settings.encoding])(settings, inputs, outputs, len(tasks))
-        self.patterns = Patterns.of(tasks, outputs) if has_data else None
+        if settings.memory and not fitness:
+            raise InputError("memory is for episodes, or a fitness function that steps")
+        shape = shape or (tasks[0].inputs.shape[1], max(task.outputs for task in tasks))
+        self.patterns = Patterns.of(tasks, shape[1]) if has_data else None
         rows = self.patterns.targets.size if self.patterns else len(tasks)
-        self.decode = Decoder(self.encoding, self.genome, tuple(frozen), settings.modulation, rows)
 
-        evolving = self.genome.evolving
+        evolving = any(task.evolves for task in tasks)
         usual = "accuracy" if fitness else "loss" if evolving else "accuracy_then_loss"
-        #: Whether the objectives are traded against each other, and not ranked in turn.
-        self.has_front = objectives is not None and len(objectives) > 1
-        for name in ("speciation", "parents", "plus", "patience") if self.has_front else ():
-            settings.refuse_changed([name], "not for a front of several objectives")
+        has_front = objectives is not None and len(objectives) > 1
         objectives = OBJECTIVES[settings.objective or usual] if objectives is None else objectives
-        self.objectives = Objectives(objectives, ("score", "loss", "closeness", "hidden"))
-        #: The fitness weights that individuals need.
-        self.weights = self.objectives.weights
+        super().__init__(tasks, settings, shape, rows, frozen, objectives, space, has_front)
         self.loss = settings.loss or ("margin" if evolving else "balanced")
         self.trainer = self.descent(settings.gradient_steps) if settings.gradient_steps else None
         self.scoring, self.grading = self._scoring(fitness, objectives)
         self._data = None if fitness else [(task.inputs, task.targets) for task in tasks]
-
-    def __call__(self, individual: Any) -> Scored:
-        return self.batch([individual])[0]
+        self._seed, self._is_seeded = TRAINING, bool(fitness and takes_seed(fitness))
 
     def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
         if self.trainer:
-            return list((spread or map)(self._train_and_score, individuals))
+            work = [(individual, self._seed) for individual in individuals]
+            return list((spread or map)(self._train_and_score, work))
         size = _SPREAD_PART if spread else len(individuals) or 1
-        parts = [individuals[i : i + size] for i in range(0, len(individuals), size)]
-        return list(chain.from_iterable((spread or map)(self._score, parts)))
+        parts = [(individuals[i : i + size], self._seed) for i in range(0, len(individuals), size)]
+        return list(chain.from_iterable((spread or map)(self._score_part, parts)))
 
-    def measure(self, individuals: Sequence[Any]) -> tuple[np.ndarray, ...]:
+    def measure(self, individuals: Sequence[Any], seed: int = TRAINING) -> tuple[np.ndarray, ...]:
         """Scores and losses by task, hidden neurons, and whether a bound cut the substrate."""
         places, pending = [], []
         for decoded, networks in self.decode(individuals):
             # JAX works on one batch in the background while the next is decoded.
-            pending.append((self.scoring(networks), decoded.hidden, decoded.cut))
+            pending.append((self.scoring(networks, seed), decoded.hidden, decoded.cut))
             places += decoded.members.tolist()
         parts = [
             (*(np.asarray(array, float)[: len(hidden)] for array in results), hidden, cut)
@@ -128,11 +118,6 @@ class Evaluator:
         scores = self.scoring.of_model(self.model(individual))
         return self.grading.by_task(np.asarray(scores).tolist())
 
-    def details(self, individual: Any) -> Details:
-        """Those of its evaluation, which is repeated if its fitness has not kept them."""
-        kept = details_of(individual)
-        return kept if individual.fitness.valid and "scores" in kept else self(individual).details
-
     def is_solved(self, individual: Any) -> bool:
         """Whether its evaluation solved every task, and its model does too."""
         solves, scored = self.grading.solves, self.details(individual)["scores"]
@@ -141,15 +126,11 @@ class Evaluator:
     def describe(self, population: Sequence[Any]) -> dict[str, Any]:
         """The best individual's scores, and the population's sizes."""
         (best,) = selTruncation(population, 1)
-        own, kept = self.details(best), map(details_of, population)
-        everyone = [details for details in kept if "hidden" in details] or [own]
-        hidden = [details["hidden"] for details in everyone]
+        own = self.details(best)
         return {
             "accuracy": self.grading.by_task(np.nan_to_num(own["scores"]).tolist()),
             "solved": int(self.is_solved(best)),
-            "hidden": {"best": own["hidden"], "mean": sum(hidden) / len(hidden)},
-            "substrates": {"empty": hidden.count(0), "cut": sum(d["cut"] for d in everyone)},
-            **self.encoding.describe([*map(body_of, population)], body_of(best)),
+            **self._sizes(population, best, own),
         }
 
     def descent(self, steps: int, **adam: float) -> Descent:
@@ -158,18 +139,17 @@ class Evaluator:
         return Descent(self.decode, self.patterns, self.loss, steps, **adam)
 
     def register(self, toolbox: base.Toolbox) -> None:
-        """Make this the toolbox's ``evaluate``, batched and described."""
-        toolbox.register("evaluate", self)
-        toolbox.register("map", batched_map)
-        toolbox.register("describe", self.describe)
+        super().register(toolbox)
         if self.trainer:
             toolbox.register("clone", self.trainer.clone)
+        if self._is_seeded:
+            toolbox.register("redraw", self._redraw)
 
-    def toolbox(self) -> base.Toolbox:
-        return make_toolbox(self)
+    def champion(self, toolbox: base.Toolbox) -> Champion:
+        return Champion(self)
 
-    def delivery(self, toolbox: base.Toolbox) -> Delivery[Model]:
-        return Front(Champion(self), Champion(self)) if self.has_front else Champion(self)
+    def restart_rule(self) -> Callable[[Progress], bool]:
+        return Stalled(self.settings.patience, self._standing)
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         is_done = not self.has_front and self.is_solved(*selTruncation(progress.population, 1))
@@ -177,15 +157,18 @@ class Evaluator:
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged. A fitness function's own data is not known."""
-        frozen = [np.asarray(array) for array in jax.tree.leaves(self.decode.frozen)]
-        return {
-            "tasks": [(task.name, task.kind, task.nt, task.activation) for task in self.tasks],
-            "shape": self.shape,
-            "data": self._data and digest([self._data, frozen]),
-            "objectives' measures": self.objectives.names,
-            "user's code": self.objectives.has_functions,
-            **facts_of_settings(self.settings.to_json()),
-        }
+        data = self._data and digest([self._data, self._frozen_arrays()])
+        return {**super().identify(), "data": data}
+
+    def _redraw(self, generation: int) -> None:
+        self._seed = training_seed(generation)
+
+    def _standing(self, population: Sequence[Any]) -> float:
+        """The best individual's sum of scores, or its other objective."""
+        (best,) = selTruncation(population, 1)
+        if self.objectives.measures[0] in ("score", "closeness"):
+            return self.grading.sign * sum(self.details(best)["scores"])
+        return best.fitness.wvalues[0]
 
     def _scoring(
         self, fitness: FitnessFunction | None, objectives: Mapping[Measure, float]
@@ -214,14 +197,16 @@ class Evaluator:
         grading = Grading(names, settings.aggregation, sign, threshold, guide)
         return FunctionScoring(fitness, grading), grading
 
-    def _score(self, individuals: Sequence[Any]) -> list[Scored]:
-        scores, losses, hidden, cut = self.measure(individuals)
+    def _score(self, individuals: Sequence[Any], seed: int) -> list[Scored]:
+        scores, losses, hidden, cut = self.measure(individuals, seed)
         columns = self.grading.details(scores, losses)
-        columns |= {"hidden": hidden.tolist(), "cut": cut.tolist()}
-        rows = zip(*columns.values(), strict=True)
-        details = [dict(zip(columns, row)) for row in rows]  # noqa: B905 (the check is slow)
-        return list(map(self.objectives, individuals, details, strict=True))
+        return self._scored(individuals, columns | {"hidden": hidden.tolist(), "cut": cut.tolist()})
 
-    def _train_and_score(self, individual: Any) -> Scored:
+    # The seed travels with the work, since a cluster is sent the evaluator only once.
+    def _score_part(self, work: tuple[Sequence[Any], int]) -> list[Scored]:
+        return self._score(*work)
+
+    def _train_and_score(self, work: tuple[Any, int]) -> Scored:
         assert self.trainer is not None
-        return self.trainer.evaluate(individual, self._score)
+        individual, seed = work
+        return self.trainer.evaluate(individual, partial(self._score, seed=seed))

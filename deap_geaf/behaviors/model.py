@@ -48,7 +48,13 @@ class Model(TableModel):
     def __post_init__(self) -> None:
         self.reach = self.reach or [len(self.modules)] * len(self.tasks)
         self.tasks = [
-            replace(task, inputs=None, targets=None, target=task.target or _plain_target(task))
+            replace(
+                task,
+                inputs=None,
+                targets=None,
+                environment=None,
+                target=task.target or _plain_target(task),
+            )
             for task in self.tasks
         ]
 

@@ -18,11 +18,14 @@ OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
     "loss": {"closeness": 1},
 }
 
+MAX_EPISODES = 1024
+
 #: The settings that each encoding does not read.
 _UNREAD = {
     "direct": ("substrate", "tied", "cppn", "nudges", "speciation"),
     "substrate": (
         "hidden",
+        "strategy",
         "recurrent",
         "receptors_per_task",
         "step",
@@ -64,14 +67,20 @@ class Settings:
         nudges: The share of CPPN mutations that only move weights, by a step of random size.
         speciation: Arguments for ``algorithms.eaSpeciated``.
         hidden: Direct: the neurons of each hidden layer.
+        strategy: Direct: ``truncation`` mutates the best individuals. ``cma`` is separable CMA-ES
+            on the weights and NT vectors.
         recurrent: Direct: link each layer's neurons to each other.
         receptors_per_task: Direct: give each task receptors of its own.
-        step: Direct: the deviation of the mutation's noise.
+        step: Direct: the deviation of the mutation's noise; for ``cma``, at the start.
         adapt_step: Direct: each individual carries a step of its own, which evolves.
         parents: Direct: the share of the population that has offspring.
         plus: Direct: parents compete with their offspring, (μ + λ) and not (μ, λ).
         gradient_steps: Direct: Adam steps in each evaluation, whose result offspring inherit. With
             any, this is no longer pure evolution.
+        memory: For episodes, and a fitness function that steps. ``recurrent`` links hidden neurons
+            to each other; ``plastic`` lets the links to the outputs learn by an evolved rule.
+        episodes: The episodes of each task that a network plays in a generation. By default 8 in a
+            JAX environment, and 2 in others.
         modulation: How NT vectors act.
         grammar: The BNF text for the activations that evolve.
         task_crossover: A child takes each task's genes from the parent that does it better.
@@ -94,6 +103,7 @@ class Settings:
     nudges: float = 0.5
     speciation: Mapping[str, Any] = field(default_factory=dict)
     hidden: tuple[int, ...] = (10,)
+    strategy: Literal["truncation", "cma"] = "truncation"
     recurrent: bool = False
     receptors_per_task: bool = False
     step: float = 0.3
@@ -101,6 +111,8 @@ class Settings:
     parents: float = 0.05
     plus: bool = False
     gradient_steps: int = 0
+    memory: Literal["recurrent", "plastic"] | None = None
+    episodes: int | None = None
     modulation: Modulation = field(default_factory=Modulation)
     grammar: str = (files(__package__) / "default.bnf").read_text(encoding="utf-8")
     task_crossover: bool = True
@@ -120,6 +132,9 @@ class Settings:
             self, "hidden", (self.hidden,) if isinstance(self.hidden, int) else tuple(self.hidden)
         )
         check_choice("encoding", self.encoding, ("substrate", "direct"))
+        check_choice("strategy", self.strategy, ("truncation", "cma"))
+        check_choice("memory", self.memory, ("recurrent", "plastic", None))
+        check_range("episodes", 1 if self.episodes is None else self.episodes, 1, MAX_EPISODES)
         check_choice("aggregation", self.aggregation, AGGREGATIONS)
         check_choice("objective", self.objective, (*OBJECTIVES, None))
         check_choice("loss", self.loss, (*LOSSES, None))
@@ -138,12 +153,17 @@ class Settings:
         self.refuse_changed(
             _UNREAD[self.encoding], f"only for {other}, not encoding={self.encoding!r}"
         )
+        if self.encoding == "direct" and self.strategy == "cma":
+            self.refuse_changed(("adapt_step", "parents", "plus"), "not for strategy='cma'")
+            check_range("the population of CMA-ES", self.population, 5)
+            if self.gradient_steps or not self.step:
+                raise InputError("strategy='cma' takes no gradient steps, and a step above 0")
 
     def refuse_changed(self, unread: Sequence[str], cause: str) -> None:
         """Refuse settings that nothing will read, unless they are just as a preset has them."""
         changes = [
             [name for name in unread if getattr(self, name) != getattr(preset, name)]
-            for preset in (*PRESETS.values(), TABLES)
+            for preset in (*PRESETS.values(), TABLES, CONTROL)
         ]
         if names := min(changes, key=len):
             raise InputError(f"{' and '.join(names)}: {cause}")
@@ -200,4 +220,17 @@ TABLES = Settings(
     patience=None,
     population=8,
     generations=12,
+)
+
+#: For episodes, and other fitness functions with a smooth score.
+CONTROL = Settings(
+    encoding="direct",
+    strategy="cma",
+    hidden=(16,),
+    step=0.3,
+    modulation=Modulation(strength=1.0, signed=True),
+    aggregation="mean",
+    patience=50,
+    population=64,
+    generations=3000,
 )

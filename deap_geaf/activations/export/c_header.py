@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_geaf.activations.export.c_tracer import CTracer, literal, string
-from deap_geaf.activations.export.symbols import Symbol
 from deap_geaf.activations.forward import Program
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.outputs import decode_outputs
 from deap_geaf.data.encoding import Columns, Encoding, number_value, restore_values
+from deap_geaf.exporting.c_tracer import CTracer, literal, string
+from deap_geaf.exporting.symbols import Symbol
 from deap_geaf.expressions import PRIMITIVES
 
 

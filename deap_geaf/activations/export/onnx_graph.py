@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from deap_geaf.activations.export.symbols import Symbol, Tracer
 from deap_geaf.activations.forward import mean_outputs
 from deap_geaf.activations.model import Model
 from deap_geaf.data.encoding import Columns, Encoding, restore_values
 from deap_geaf.errors import import_extra
+from deap_geaf.exporting.symbols import Symbol, Tracer
 
 _OPSET, _IR_VERSION = 17, 8
 # The others are NumPy's names with a capital.

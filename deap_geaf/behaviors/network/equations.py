@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from scipy.special import expit
 
 Array = Any
 
 GAIN_RANGE = (0.1, 5.0)
+_SIGMOIDS: dict[Any, Any] = {np: expit, jnp: jax.nn.sigmoid}
 
 
 class Modulation(NamedTuple):
@@ -17,10 +19,15 @@ class Modulation(NamedTuple):
 
     Attributes:
         strength: The paper's s.
-        gain: Whether it scales the neuron's input, within ``GAIN_RANGE``.
+        gain: Whether it scales the neuron's input.
         bias: Whether it shifts that input.
         gate: Whether it gates the neuron's output.
-        steps: Synchronous updates of a recurrent layer, from a state of zero.
+        steps: Synchronous updates of a recurrent layer, from a state of zero. A network that
+            acts in time makes one at each step instead, and keeps the state.
+        signed: Whether the gain may take any value, and so reverse a neuron's input. Otherwise it
+            stays within ``GAIN_RANGE``.
+        plasticity: Whether a modulator, which the hidden neurons release, gates what plastic links
+            learn. Otherwise they change at every step.
     """
 
     strength: float = 5.0
@@ -28,6 +35,8 @@ class Modulation(NamedTuple):
     bias: bool = True
     gate: bool = True
     steps: int = 4
+    signed: bool = False
+    plasticity: bool = True
 
 
 class Layer(NamedTuple):
@@ -39,6 +48,7 @@ class Layer(NamedTuple):
     receptors: Array  # (P, 1, H, 3), or (P, T, H, 3) if each task has its own
     recurrent: Array | None = None  # (P, H, H)
     real: Array | None = None  # (P, H): false for padding
+    shifts: Array | None = None
 
 
 class Weights(NamedTuple):
@@ -47,11 +57,21 @@ class Weights(NamedTuple):
     layers: tuple[Layer, ...]
     readout: Array  # (P, H, outputs)
     readout_bias: Array  # (P, outputs)
+    #: For a plastic readout: the terms of its rule, and each neuron's release of the modulator.
+    rule: Array | None = None  # (P, 4, H, outputs)
+    release: Array | None = None  # (P, H)
 
 
-def projection(layer: Layer, nt: Array) -> Array:
-    """Each neuron's response to each task's modulators: (P, T, H) from NT vectors (P, T, 4)."""
-    return sum(layer.receptors[..., k] * nt[..., k, None] for k in range(3))
+def tuning(xp: Any, layer: Layer, nt: Array, how: Modulation) -> tuple[Array, Array, Array]:
+    """Each neuron's gain, shift and gate in each task: (P, T, H) from NT vectors (P, T, 4)."""
+    p = sum(layer.receptors[..., k] * nt[..., k, None] for k in range(3))
+    gain = layer.gain[:, None] + how.strength * how.gain * p
+    if how.gain and not how.signed:
+        gain = xp.clip(gain, *GAIN_RANGE)
+    gate = _SIGMOIDS[xp](p) if how.gate else xp.ones_like(p)
+    if layer.shifts is not None:
+        p = sum(layer.shifts[..., k] * nt[..., k, None] for k in range(3))
+    return gain, how.strength * how.bias * p, gate
 
 
 def hidden_outputs(
@@ -60,16 +80,11 @@ def hidden_outputs(
     """Equations 1 and 2, layer by layer: (P, T, patterns, H) from (P or 1, T or 1, patterns, I)."""
     values = inputs
     for layer in weights.layers:
-        p = projection(layer, nt)[:, :, None]
-        gain = layer.gain[:, None, None]
-        if how.gain:
-            gain = jnp.clip(gain + how.strength * p, *GAIN_RANGE)
+        gain, shift, gate = (array[:, :, None] for array in tuning(jnp, layer, nt, how))
         drive = _weigh(values, layer.weights) + layer.bias[:, None, None]
         for step in range(1 if layer.recurrent is None else how.steps):
             total = drive + _weigh(values, layer.recurrent) if step else drive
-            values = activate(gain * total + how.strength * how.bias * p)
-            if how.gate:
-                values *= jax.nn.sigmoid(p)
+            values = activate(gain * total + shift) * gate
             if layer.real is not None:
                 values = jnp.where(layer.real[:, None, None], values, 0)
     return values
@@ -95,12 +110,17 @@ def logits(
 
 def signed(logit: Array, nt: Array) -> Array:
     """A logit with the sign that equation 3 gives to the output's distance from one half."""
-    return logit * jnp.sign(nt[..., 3, None, None] - 0.5)
+    return logit * polarity(jnp, nt)
 
 
-def probability(logit: Array, nt: Array) -> Array:
+def polarity(xp: Any, nt: Array) -> Array:
+    """That sign, as (P, T, 1, 1)."""
+    return xp.sign(nt[..., 3, None, None] - 0.5)
+
+
+def probability(xp: Any, logit: Array, nt: Array) -> Array:
     """Equation 3: ACh blends the sigmoid output with its complement."""
-    y, ach = jax.nn.sigmoid(logit), nt[..., 3, None, None]
+    y, ach = _SIGMOIDS[xp](logit), nt[..., 3, None, None]
     return ach * y + (1 - ach) * (1 - y)
 
 

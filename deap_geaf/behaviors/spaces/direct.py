@@ -32,20 +32,27 @@ class DirectSpace:
             """The paper's 0.5, and less where many inputs would saturate a neuron."""
             return min(0.5, 3.2 / math.sqrt(fan_in)) / (4 if settings.gradient_steps else 1)
 
+        recurrent = settings.recurrent or settings.memory == "recurrent"
         layers = tuple(
             Layer(
                 spread(fan_in, width, deviation=scale(fan_in)),
                 spread(width, deviation=0.1),
                 spread(width, mean=1.0, deviation=0.1),
                 spread(tasks if settings.receptors_per_task else 1, width, 3, deviation=0.3),
-                spread(width, width, deviation=0.1) if settings.recurrent else None,
+                spread(width, width, deviation=0.1) if recurrent else None,
+                None,
+                spread(1, width, 3, deviation=0.3)
+                if __import__("os").environ.get("SHIFTS")
+                else None,
             )
             for fan_in, width in pairwise((inputs, *settings.hidden))
         )
         last = settings.hidden[-1]
         readout = spread(last, outputs, deviation=scale(last)), spread(outputs, deviation=0.1)
+        learning = spread(4, last, outputs, deviation=0.1), spread(last, deviation=scale(last))
+        spreads = Weights(layers, *readout, *(learning if settings.memory == "plastic" else ()))
         self._structure: Any
-        parts, self._structure = jax.tree.flatten(Weights(layers, *readout))
+        parts, self._structure = jax.tree.flatten(spreads)
         self._shapes = [part.shape[:-1] for part in parts]
         #: The values of each tensor, in the order of the vector.
         self.sizes = [math.prod(shape) for shape in self._shapes]

@@ -17,9 +17,12 @@ from deap_geaf.substrate.design import CPPN_INPUTS
 
 #: What the outputs of a CPPN mean, unless the decoder is tied to the first.
 TRAITS = ("weight", "bias", "DA", "5HT", "NE", "gain")
+#: The further outputs of a CPPN that writes a learning rule.
+RULE_TRAITS = ("A", "B", "C", "D", "release")
 
 # The largest weights are these times tanh(1). The paper has 8 throughout.
 _INPUT_SCALE, _READOUT_SCALE = 3, 8
+_RULE_SCALE = np.float32(0.25)
 _WEAKEST_LINK, _WEAKEST_RECURRENT_LINK = 0.1, 0.3
 
 
@@ -28,7 +31,15 @@ class SubstrateSpace:
 
     def __init__(self, settings: Settings, inputs: int, outputs: int, tasks: int) -> None:
         self.tied, self._nudges = settings.tied, settings.nudges
-        self.substrate = Substrate(**{"inputs": inputs, "outputs": outputs, **settings.substrate})
+        self._is_plastic = settings.memory == "plastic"
+        self.traits = TRAITS[:1] if self.tied else TRAITS + RULE_TRAITS * self._is_plastic
+        topology = "full_recurrent" if settings.memory == "recurrent" else "feedforward"
+        usual = {"inputs": inputs, "outputs": outputs, "topology": topology}
+        self.substrate = Substrate(**{**usual, **settings.substrate})
+        if settings.memory == "recurrent" and not self.substrate.recurrent:
+            raise InputError("recurrent memory needs a topology that links hidden neurons")
+        if self.tied and self._is_plastic:
+            raise InputError("the paper's tied decoder has no outputs for a learning rule")
         cells = 4 ** (self.substrate.depth + 2) // 3  # of all levels
         self.widest = min(self.substrate.max_hidden, cells)
         placed = len(self.substrate.inputs), len(self.substrate.outputs)
@@ -37,9 +48,7 @@ class SubstrateSpace:
                 f"the substrate has {placed[0]} inputs and {placed[1]} outputs, but the tasks "
                 f"need {inputs} and {outputs}"
             )
-        self.config = cppn.Config(
-            **{**settings.cppn, "num_outputs": 1 if self.tied else len(TRAITS)}
-        )
+        self.config = cppn.Config(**{**settings.cppn, "num_outputs": len(self.traits)})
         if self.config.num_inputs != CPPN_INPUTS:
             raise InputError(
                 f"the CPPN config has num_inputs = {self.config.num_inputs}, but the substrate "
@@ -71,6 +80,7 @@ class SubstrateSpace:
             "outputs": self.substrate.outputs,
             "hidden": decoded.positions[0, : decoded.hidden[0]].tolist(),
             "cppn": genome.to_json(),
+            "traits": self.traits,
         }
 
     def _mutate(self, individual: cppn.CPPN) -> tuple[cppn.CPPN]:
@@ -98,7 +108,12 @@ class SubstrateSpace:
         real = np.arange(bias.shape[1]) < batch.hidden[:, None]
         incoming = _links(batch.input_pattern, into, _WEAKEST_LINK)
         layer = Layer(incoming, bias, gain, receptors[:, None], recurrent, real)
-        return Weights((layer,), _links(batch.output_pattern, onto, _WEAKEST_LINK), readout_bias)
+        readout = _links(batch.output_pattern, onto, _WEAKEST_LINK)
+        if not self._is_plastic:
+            return Weights((layer,), readout, readout_bias)
+        # A neuron's rule reaches each of its links in proportion to that link's weight.
+        terms = traits[..., len(TRAITS) : -1].swapaxes(1, 2)[..., None] * readout[:, None]
+        return Weights((layer,), readout, readout_bias, _RULE_SCALE * terms, traits[..., -1])
 
 
 def _links(pattern: np.ndarray, scale: np.ndarray | np.float32, weakest: float) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 from deap_geaf import ge
 from deap_geaf.behaviors.network.interpreter import primitives_of
 from deap_geaf.behaviors.tasks import Task
+from deap_geaf.behaviors.tasks.families import check_evolvable, families_of
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression, parse
 from deap_geaf.expressions.definitions import DEFINED
@@ -78,7 +79,10 @@ class TaskGenome:
     def __init__(self, tasks: Sequence[Task], grammar: str) -> None:
         self.tasks, self.grammar = tasks, ge.Grammar(grammar)
         #: The tasks of which something evolves.
-        self.evolving = [t for t, task in enumerate(tasks) if None in (task.nt, task.activation)]
+        self.evolving = [t for t, task in enumerate(tasks) if task.evolves]
+        self._families = families_of(tasks)
+        for family in self._families:
+            check_evolvable(family, tasks)
         self._definitions = DEFINED  # so that they go along to a worker
         known = [parse(task.activation) for task in tasks if task.activation]
         if len(known) < len(tasks):
@@ -96,8 +100,7 @@ class TaskGenome:
         """Change the activation, flip the polarity, redraw the levels, or nudge them."""
         draw, (*levels, polarity) = random.random(), genes.nt
         if not self.tasks[task].activation and (draw < 0.15 or self.tasks[task].nt is not None):
-            codons = tuple(ge.mutOneCodon([*genes.codons], _MAX_CODON, self.grammar)[0])
-            return genes._replace(codons=codons) if self._express(codons) else genes
+            return genes._replace(codons=self.mutated_codons(genes.codons))
         if draw > 0.75:
             return TaskGenes((*_levels(), random.getrandbits(1)), genes.codons)
         if draw > 0.7:
@@ -105,6 +108,11 @@ class TaskGenome:
         step = 10 ** random.uniform(-2.5, -0.5)
         nudged = [min(max(random.gauss(level, step), 0.0), 1.0) for level in levels]
         return TaskGenes((*nudged, polarity), genes.codons)
+
+    def mutated_codons(self, codons: tuple[int, ...]) -> tuple[int, ...]:
+        """With one codon changed, unless they would then write no activation."""
+        changed = tuple(ge.mutOneCodon([*codons], _MAX_CODON, self.grammar)[0])
+        return changed if self._express(changed) else codons
 
     def read(self, individuals: Sequence[Any]) -> tuple[np.ndarray, list[Expression], np.ndarray]:
         """NT vectors (P, T, 4), the distinct activations, and which of them each (P, T) has."""
@@ -128,6 +136,10 @@ class TaskGenome:
                     for c in dict.fromkeys(codons)
                 }
                 choices[:, t] = [found[c] for c in codons]
+        for family in self._families:
+            choices[:, family.members] = choices[:, family.members[:1]]
+            if self.tasks[family.members[0]].nt is None:
+                nt[:, family.members] = family.fitted(nt, family.descriptions)
         return nt, [expression or _UNDEFINED for expression in places], choices
 
     def _express(self, codons: tuple[int, ...]) -> Expression | None:

@@ -77,7 +77,7 @@ class PatternScoring:
     loss: str
     failure: str = "an activation is not finite on these inputs"
 
-    def __call__(self, networks: Networks) -> tuple[Array, Array]:
+    def __call__(self, networks: Networks, seed: int) -> tuple[Array, Array]:
         plan, how = networks.plan(self.data.targets.shape[1]), networks.modulation
         return assess(networks.modules, networks.nt, plan, self.data, how, self.loss)
 
@@ -99,7 +99,7 @@ def assess(
     ``loss`` is one of ``LOSSES``, which ``Settings`` describes.
     """
     raw = equations.logits(modules, nt, data.inputs, partial(activate, plan), how)
-    logits, outputs = equations.signed(raw, nt), equations.probability(raw, nt)
+    logits, outputs = equations.signed(raw, nt), equations.probability(jnp, raw, nt)
     scores = losses = jnp.zeros(nt.shape[:2])
     for kind in sorted(set(data.kinds), key=KINDS.index):
         missed = misses(jnp, kind, logits, outputs, data)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # some are imported only for the type checker
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
@@ -11,13 +12,14 @@ from numpy.typing import ArrayLike
 
 from deap_geaf.behaviors.network import Networks
 from deap_geaf.behaviors.tasks.grading import Grading
+from deap_geaf.behaviors.tasks.seeds import UNSEEN
 from deap_geaf.errors import InputError
 
 if TYPE_CHECKING:
     from deap_geaf.behaviors.model import Model
 
-#: From networks to their scores: (networks,) or (networks, tasks).
-FitnessFunction = Callable[[Networks], ArrayLike]
+#: From networks, and a ``seed`` if it asks for one, to their scores: (networks,) or (networks, tasks).
+FitnessFunction = Callable[..., ArrayLike]
 
 
 class Scoring(Protocol):
@@ -26,7 +28,7 @@ class Scoring(Protocol):
     #: Why scores might not be finite, in words.
     failure: str
 
-    def __call__(self, networks: Networks) -> tuple[ArrayLike, ArrayLike]:
+    def __call__(self, networks: Networks, seed: int) -> tuple[ArrayLike, ArrayLike]:
         """Scores and losses by network and task. Rows for padding may follow."""
 
     def of_model(self, model: Model) -> ArrayLike:
@@ -41,8 +43,9 @@ class FunctionScoring:
     grading: Grading
     failure: str = "the fitness function returned NaN or infinity for each"
 
-    def __call__(self, networks: Networks) -> tuple[np.ndarray, np.ndarray]:
-        scores = np.array(self.function(networks), float)
+    def __call__(self, networks: Networks, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        more = {"seed": seed} if takes_seed(self.function) else {}
+        scores = np.array(self.function(networks, **more), float)
         if scores.shape not in ((len(networks),), (len(networks), len(self.grading.names))):
             raise InputError(
                 f"the fitness function must return one score for each of {len(networks)} "
@@ -55,4 +58,10 @@ class FunctionScoring:
         return scores, np.maximum(sign * (threshold - scores), 0)
 
     def of_model(self, model: Model) -> np.ndarray:
-        return self(model.networks())[0][0]
+        return self(model.networks(), UNSEEN)[0][0]
+
+
+def takes_seed(function: FitnessFunction) -> bool:
+    """Whether it has a parameter ``seed`` that it cannot do without."""
+    seed = inspect.signature(function).parameters.get("seed")
+    return seed is not None and seed.default is seed.empty

@@ -1,12 +1,17 @@
-"""A task: data, a modulator (NT) vector and an activation."""
+"""A task: data or an environment, a modulator (NT) vector and an activation."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deap_geaf.control.environment import Environment
+from deap_geaf.control.finding import find
+from deap_geaf.control.interface import Interface
 from deap_geaf.data.columns.types import ColumnType
 from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target
@@ -34,6 +39,12 @@ class Task:
         preprocessor: From raw columns to ``inputs``; set by ``from_data``.
         target: From outputs back to labels or values; set by ``from_data``.
         width: Without data, the output neurons that it uses; set by ``on_outputs``.
+        description: Numbers by name that tell it from related tasks, such as a goal. Tasks with the
+            same names, in the same environment, share an activation, and their NT vector is one
+            evolved function of those numbers.
+        environment: Where its episodes run; set by ``from_environment``.
+        interface: Its wiring to that environment.
+        threshold: The mean return at which it is solved, in place of the environment's own.
     """
 
     name: str
@@ -45,6 +56,10 @@ class Task:
     preprocessor: Preprocessor | None = None
     target: Target | None = None
     width: int | None = None
+    description: Mapping[str, float] | None = None
+    environment: Environment | None = None
+    interface: Interface | None = None
+    threshold: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind of task", self.kind, KINDS)
@@ -54,6 +69,10 @@ class Task:
             raise InputError(f"task {self.name!r}: an NT vector is four numbers, not {self.nt}")
         if self.inputs is not None:
             self._check_data()
+        if self.description is not None:
+            vars(self)["description"] = checked_description(self.description)
+        if self.threshold is not None and not (self.interface and math.isfinite(self.threshold)):
+            raise InputError(f"task {self.name!r}: a threshold is a finite return of episodes")
 
     @classmethod
     def from_data(
@@ -79,12 +98,46 @@ class Task:
             name, inputs, targets, kind=kind, preprocessor=preprocessor, target=target, **fixed
         )
 
+    @classmethod
+    def from_environment(
+        cls,
+        environment: Any,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        name: str | None = None,
+        **fixed: Any,
+    ) -> Self:
+        """A task of episodes. It needs the ``control`` extra.
+
+        Args:
+            environment: An id of gymnax's or Gymnasium's, an object with gymnax's methods, or a
+                function or class that makes a Gymnasium environment.
+            parameters: Fields of its gymnax parameters, or arguments for making it.
+            name: By default the environment's name with the parameters.
+            fixed: Any of ``threshold``, ``description``, ``nt`` and ``activation``.
+        """
+        found = find(environment, parameters or {})
+        settings = (f"{key}={value}" for key, value in found.parameters.items())
+        return cls(
+            name or ",".join([found.name, *settings]),
+            kind="regression",
+            width=found.interface.actions.neurons,
+            environment=found,
+            interface=found.interface,
+            **fixed,
+        )
+
     def on_outputs(self, width: int) -> Self:
         """A task without data uses every output, and several are not one yes or no."""
-        if self.inputs is not None:
+        if self.inputs is not None or self.interface:
             return self
         kind = "bounded" if self.kind == "binary" and width > 1 else self.kind
         return replace(self, kind=kind, width=width)
+
+    @property
+    def evolves(self) -> bool:
+        """Whether its NT vector or its activation is left to evolution."""
+        return self.nt is None or self.activation is None
 
     @property
     def outputs(self) -> int:
@@ -112,6 +165,14 @@ class Task:
         else:
             return
         raise InputError(f"task {self.name!r}: {cause}")
+
+
+def checked_description(description: Mapping[str, float]) -> dict[str, float]:
+    """With its names in order, and its values as floats."""
+    values = description.values() if isinstance(description, Mapping) else ()
+    if not values or not all(isinstance(v, Real) and math.isfinite(v) for v in values):
+        raise InputError(f'a description is like {{"goal": 1.5}}, not {description!r}')
+    return {name: float(description[name]) for name in sorted(description)}
 
 
 def table_tasks(

@@ -10,7 +10,7 @@ from typing import Any
 
 from deap_geaf.activations.trainers.native.layout import unit_readers
 from deap_geaf.activations.trainers.native.products import Adam, descend_learned
-from deap_geaf.activations.trainers.native.simd import (
+from deap_geaf.simd.vectors import (
     LANES,
     Memory,
     Value,

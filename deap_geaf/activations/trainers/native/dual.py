@@ -5,8 +5,8 @@ The functions here mirror NumPy's, so that this module can stand as a primitive'
 
 from functools import cached_property
 
-from deap_geaf.activations.trainers.native import elementary, simd
-from deap_geaf.activations.trainers.native.simd import Value, fma, llvm, splat
+from deap_geaf.simd import elementary, vectors
+from deap_geaf.simd.vectors import Value, fma, llvm, splat
 
 
 class Dual:
@@ -86,11 +86,11 @@ def logical_or(a: Value, b: Value) -> Value:
 
 def where(mask: Value, a: Dual | float, b: Dual | float) -> Dual:
     a, b = _lift(a), _lift(b)
-    return Dual(simd.where(mask, a.value, b.value), simd.where(mask, a.slope, b.slope))
+    return Dual(vectors.where(mask, a.value, b.value), vectors.where(mask, a.slope, b.slope))
 
 
 def sign(a: Dual) -> Dual:
-    return _lift(simd.where(a > 0.0, 1.0, simd.where(a < 0.0, -1.0, 0.0)))
+    return _lift(vectors.where(a > 0.0, 1.0, vectors.where(a < 0.0, -1.0, 0.0)))
 
 
 def sqrt(a: Dual) -> Dual:
@@ -135,5 +135,5 @@ def power(base: Dual, exponent: Dual) -> Dual:
     value = elementary.power(base.value, exponent.value)
     # A negative base has no logarithm, but a fixed exponent does not need one.
     fixed = exponent.slope.equals(0.0)
-    through_exponent = simd.where(fixed, 0.0, exponent.slope * elementary.log(base.value))
+    through_exponent = vectors.where(fixed, 0.0, exponent.slope * elementary.log(base.value))
     return Dual(value, value * fma(base.slope, exponent.value / base.value, through_exponent))

@@ -4,8 +4,8 @@ from typing import Any
 
 from deap_geaf.activations.trainers.native import dual
 from deap_geaf.activations.trainers.native.layout import OPERANDS
-from deap_geaf.activations.trainers.native.simd import LANES, Memory, Value, cases, inline, span
 from deap_geaf.expressions import PRIMITIVES
+from deap_geaf.simd.vectors import LANES, Memory, Value, cases, inline, span
 
 
 @inline

@@ -10,8 +10,8 @@ from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.native.interpreter import run_step
 from deap_geaf.activations.trainers.native.layout import Layout
 from deap_geaf.activations.trainers.native.products import propagate, weigh_inputs
-from deap_geaf.activations.trainers.native.simd import LANES
 from deap_geaf.jit import helper, kernel
+from deap_geaf.simd.vectors import LANES
 
 _BATCH = 64
 
@@ -79,6 +79,8 @@ def _write_slopes(memory: np.ndarray, layer: Any, row: int, line: np.ndarray, st
 
 @kernel(
     "activations/trainers/native/*.py",
+    "simd/elementary.py",
+    "simd/vectors.py",
     "expressions/opcodes.py",
     "expressions/primitives.py",
     allocates=False,

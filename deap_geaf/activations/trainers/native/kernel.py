@@ -23,8 +23,8 @@ from deap_geaf.activations.trainers.native.products import (
     propagate,
     weigh_inputs,
 )
-from deap_geaf.activations.trainers.native.simd import LANES, flush_denormals
 from deap_geaf.jit import helper, kernel
+from deap_geaf.simd.vectors import LANES, flush_denormals
 
 uint64: Any = numba.uint64
 
@@ -115,6 +115,8 @@ def _end_epoch(
 
 @kernel(
     "activations/trainers/native/*.py",
+    "simd/elementary.py",
+    "simd/vectors.py",
     "activations/problem.py",
     "activations/outputs.py",
     "expressions/opcodes.py",

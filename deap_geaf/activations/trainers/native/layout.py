@@ -17,11 +17,11 @@ import numpy as np
 from deap_geaf.activations.problem import Shape
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.space.inputs import Bank, InputNeurons
-from deap_geaf.activations.trainers.native.simd import LANES, Memory, Value, cases
 from deap_geaf.data.encoding import VALUES
 from deap_geaf.expressions import PRIMITIVES, Expression
 from deap_geaf.expressions.opcodes import OPCODES, Instruction, postfix
 from deap_geaf.expressions.tree import X
+from deap_geaf.simd.vectors import LANES, Memory, Value, cases
 
 # The first vectors of the block: zeros, ones, and each lane's learning rate (0 once it stops).
 ZEROS, ONES, RATES, _FIRST_FREE = range(0, 4 * LANES, LANES)

@@ -6,9 +6,11 @@ from typing import Any
 
 from deap_geaf.activations.outputs import CLIP
 from deap_geaf.activations.problem import Loss
-from deap_geaf.activations.trainers.native import dual, elementary
+from deap_geaf.activations.trainers.native import dual
 from deap_geaf.activations.trainers.native.layout import unit_readers
-from deap_geaf.activations.trainers.native.simd import (
+from deap_geaf.expressions import PRIMITIVES
+from deap_geaf.simd import elementary
+from deap_geaf.simd.vectors import (
     FLOATS,
     LANES,
     Memory,
@@ -20,7 +22,6 @@ from deap_geaf.activations.trainers.native.simd import (
     splat,
     where,
 )
-from deap_geaf.expressions import PRIMITIVES
 
 # From an output and its target to the loss and its slope.
 Term = Callable[[Value, Value], tuple[Value, Value]]

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from deap_geaf.activations.trainers.native.layout import ONES, RATES, unit_readers
-from deap_geaf.activations.trainers.native.simd import (
+from deap_geaf.simd.vectors import (
     LANES,
     Memory,
     Value,

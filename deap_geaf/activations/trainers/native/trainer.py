@@ -12,10 +12,10 @@ from deap_geaf.activations.problem import Problem, Replicates, Shape
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.native import kernel
 from deap_geaf.activations.trainers.native.layout import RATES, Layout
-from deap_geaf.activations.trainers.native.simd import LANES
 from deap_geaf.errors import InputError
 from deap_geaf.expressions.backends import with_constants
 from deap_geaf.expressions.tree import X
+from deap_geaf.simd.vectors import LANES
 
 # Packing costs the same for one replicate as for LANES, and gains nothing on wide layers.
 _FEWEST_PACKED = LANES // 3

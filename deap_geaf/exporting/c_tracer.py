@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_geaf.activations.export.symbols import Symbol, Tracer
+from deap_geaf.exporting.symbols import Symbol, Tracer
 
 _CONDITIONS = {
     "less": "{} < {}",

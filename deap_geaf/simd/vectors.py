@@ -1,4 +1,4 @@
-"""Explicit SIMD for Numba.
+"""Explicit SIMD, for Numba or for an LLVM module of its own.
 
 A function marked ``@inline`` runs once, at compile time. Its arguments are ``Value`` objects
 whose operators emit LLVM instructions, so Python loops in it are unrolled, while ``span``,
@@ -19,18 +19,28 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-_FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
-if _FEATURES is None:
-    _FEATURES = llvmlite.binding.get_host_cpu_features().flatten()
+FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+if FEATURES is None:
+    FEATURES = llvmlite.binding.get_host_cpu_features().flatten()
 
 #: Floats in a vector. Lanes never mix, so the width changes the speed and not the results.
-LANES = 16 if "+avx512f" in _FEATURES else 8
+LANES = 16 if "+avx512f" in FEATURES else 8
 
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 INDEX = ir.IntType(64)
 
 _builder: ContextVar[Any] = ContextVar("builder")
+
+
+@contextmanager
+def emitting(builder: Any) -> Iterator[None]:
+    """Inside ``with``, values write their instructions with this builder."""
+    token = _builder.set(builder)
+    try:
+        yield
+    finally:
+        _builder.reset(token)
 
 
 def _arithmetic(on_floats: str, on_integers: str = "", *, swap: bool = False) -> Any:
@@ -74,6 +84,10 @@ class Value:
     def cast(self, instruction: str, to: Any) -> Value:
         """Convert with an LLVM instruction such as ``bitcast`` or ``sitofp``."""
         return Value(getattr(_builder.get(), instruction)(self.raw, to))
+
+    def combine(self, instruction: str, other: Value | float) -> Value:
+        """An LLVM instruction that has no operator here, such as ``lshr``."""
+        return Value(getattr(_builder.get(), instruction)(self.raw, self.like(other).raw))
 
     def any(self) -> Value:
         """Whether a mask is set in any lane."""
@@ -191,6 +205,24 @@ def when(condition: Value, *, likely: bool | None = None) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def repeating() -> Iterator[Callable[[Value], None]]:
+    """A run-time ``while True``. The body calls what this yields with the condition to go on."""
+    builder = _builder.get()
+    start, end = builder.append_basic_block("repeat"), builder.append_basic_block("end")
+
+    def leave_unless(condition: Value) -> None:
+        rest = builder.append_basic_block("rest")
+        builder.cbranch(condition.raw, rest, end)
+        builder.position_at_end(rest)
+
+    builder.branch(start)
+    builder.position_at_end(start)
+    yield leave_unless
+    builder.branch(start)
+    builder.position_at_end(end)
+
+
 def cases(selector: Value, options: Iterable[int]) -> Iterator[int]:
     """A run-time ``switch``: the loop's body is emitted once for each option."""
     builder = _builder.get()
@@ -216,10 +248,9 @@ def inline(body: Callable[..., None]) -> Any:
         inspect.signature(body).bind(*kinds)
 
         def emit(context: Any, builder: Any, _: Any, packed: Any) -> None:
-            token = _builder.set(builder)
             raws = cgutils.unpack_tuple(builder, packed[0])
-            body(*(_wrap(context, kind, raw) for kind, raw in zip(kinds, raws, strict=True)))
-            _builder.reset(token)
+            with emitting(builder):
+                body(*(_wrap(context, kind, raw) for kind, raw in zip(kinds, raws, strict=True)))
 
         return types.void(types.StarArgTuple.from_types(kinds)), emit
 

@@ -6,8 +6,12 @@ sum a Taylor series there.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
-from deap_geaf.activations.trainers.native.simd import (
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from deap_geaf.simd.vectors import (
     FLOATS,
     INTEGERS,
     Value,
@@ -25,6 +29,7 @@ _ROUNDER = 1.5 * 2**23
 _LN2_PARTS = (355 / 512, math.log(2) - 355 / 512)
 _HALF_PI_PARTS = (201 / 128, 2029 / 2**22, math.pi / 2 - 201 / 128 - 2029 / 2**22)
 _LARGEST_REDUCIBLE_ANGLE = 8192.0
+_DEEPEST = 4.0  # just past the depth of the last float below 1
 
 
 def _series(x: Value, coefficients: Sequence[float]) -> Value:
@@ -99,6 +104,24 @@ def power(base: Value, exponent: Value) -> Value:
     whole, even = (llvm("rint", v).equals(v) for v in (exponent, exponent * 0.5))
     signed = where(even, magnitude, where(whole, -magnitude, math.nan))
     return where(base < 0.0, signed, magnitude)
+
+
+def erf_inv(y: Value) -> Value:
+    """Behind normal random numbers. Over ``y``, it is smooth in sqrt(-log(1 - y²))."""
+    depth = llvm("sqrt", -log((1.0 - y) * (1.0 + y)))
+    ratio = _series(fma(depth, 2 / _DEEPEST, -1.0), _erf_inv_series())
+    return y * where(depth > _DEEPEST, math.inf, ratio)
+
+
+@cache
+def _erf_inv_series() -> list[float]:
+    from scipy.special import erfinv
+
+    def ratio(t: np.ndarray) -> np.ndarray:
+        y = np.sqrt(-np.expm1(-(((t + 1) * _DEEPEST / 2) ** 2)))
+        return erfinv(y) / y
+
+    return chebyshev.cheb2poly(chebyshev.chebinterpolate(ratio, 18)).tolist()
 
 
 def sincos(x: Value) -> tuple[Value, Value]:

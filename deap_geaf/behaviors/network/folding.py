@@ -1,0 +1,54 @@
+"""From weights and NT vectors to the circuits that act step by step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_geaf.behaviors.network.equations import Layer, Modulation, Weights, polarity, tuning
+from deap_geaf.control.circuit import Circuit, Module, Rule, Stage
+from deap_geaf.control.interface import Interface
+from deap_geaf.control.stepping import map_arrays
+
+
+def fold(modules: Sequence[Weights], nt: np.ndarray, how: Modulation) -> Circuit:
+    """A circuit for each network and task: every array begins with the axes of ``nt``, (P, T)."""
+
+    def stage(layer: Layer) -> Stage:
+        gain, shift, gate = tuning(np, layer, nt, how)
+        weights, recurrent = map_arrays(
+            lambda links: links[:, None] * gain[:, :, None], (layer.weights, layer.recurrent)
+        )
+        gate = gate if layer.real is None else gate * layer.real[:, None]
+        return Stage(weights, layer.bias[:, None] * gain + shift, gate, recurrent)
+
+    def for_each(array: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(array[:, None], (*nt.shape[:2], *array.shape[1:]))
+
+    def module(weights: Weights) -> Module:
+        rule, sign = None, polarity(np, nt)
+        if weights.rule is not None:
+            release = weights.release
+            rule = map_arrays(
+                for_each, Rule(weights.rule, release[..., None] if how.plasticity else None)
+            )
+        readout, bias = (
+            weights.readout[:, None] * sign,
+            weights.readout_bias[:, None] * sign[..., 0],
+        )
+        return Module([*map(stage, weights.layers)], readout, bias, rule)
+
+    return [*map(module, modules)]
+
+
+def wired(circuit: Circuit, interface: Interface) -> Circuit:
+    """Only the first input and output neurons, as many as an environment has use for."""
+    inputs, outputs = slice(interface.observations.neurons), slice(interface.actions.neurons)
+    return [
+        Module(
+            [first._replace(weights=first.weights[..., inputs, :]), *later],
+            readout[..., outputs],
+            bias[..., outputs],
+            rule and rule._replace(terms=rule.terms[..., outputs]),
+        )
+        for (first, *later), readout, bias, rule in circuit
+    ]

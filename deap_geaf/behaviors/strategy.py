@@ -1,0 +1,101 @@
+"""Separable CMA-ES on a network's weights and NT levels, while its activations are inherited."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from cmaes import SepCMA
+from deap import base, tools
+
+from deap_geaf.algorithms import evolve, selTruncation
+from deap_geaf.algorithms.catalogue import Catalogue
+from deap_geaf.algorithms.decoding import Decoder
+from deap_geaf.algorithms.encoding import Encoder
+from deap_geaf.algorithms.loop import Evaluate, Options, Outcome
+from deap_geaf.behaviors.spaces.task_genes import TaskGenes, TaskGenome, body_of
+from deap_geaf.seeding import generator
+
+#: The share of a population that hands its activations on, and of children that change one.
+_PARENTS, _MUTANTS = 0.25, 0.05
+
+
+def eaCMA(
+    population: list[Any],
+    toolbox: base.Toolbox,
+    genome: TaskGenome,
+    step: float,
+    ngen: int,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    verbose: bool = __debug__,
+    **options: Unpack[Options],
+) -> Outcome:
+    """Each generation is drawn around a centre, which begins at the first generation's best.
+
+    The centre itself is the first individual of each later population. A child takes each task's
+    codons from one of the best quarter. See ``evolve`` for the other arguments and the result.
+    """
+    facts = {"algorithm": "eaCMA", "step": step}
+    strategy = _Strategy(toolbox, genome, step)
+    return evolve(
+        population, toolbox, strategy, ngen, stats, halloffame, verbose, algorithm=facts, **options
+    )
+
+
+class _Strategy:
+    def __init__(self, toolbox: base.Toolbox, genome: TaskGenome, step: float) -> None:
+        self._toolbox, self._genome, self._step = toolbox, genome, step
+        self._optimiser: Any = None
+        #: The tasks whose NT levels evolve, and those whose activations do.
+        self._tuned = [t for t, task in enumerate(genome.tasks) if task.nt is None]
+        self._written = [t for t, task in enumerate(genome.tasks) if task.activation is None]
+
+    def begin(self, population: list[Any]) -> None:
+        (best,) = selTruncation(population, 1)
+        levels = [best.genes[t].nt[:3] for t in self._tuned]
+        centre = np.concatenate([body_of(best), *levels], dtype=float)
+        seed, samples = generator().getrandbits(32), len(population) - 1
+        self._optimiser = SepCMA(centre, self._step, seed=seed, population_size=samples)
+
+    def __call__(self, population: list[Any], evaluate: Evaluate) -> list[Any]:
+        optimiser = self._optimiser
+        points = [optimiser.mean, *(optimiser.ask() for _ in population[1:])]
+        parents = selTruncation(population, max(round(_PARENTS * len(population)), 1))
+        offspring = [self._at(point, parents[0]) for point in points]
+        if self._written:
+            self._hand_on_activations(parents, offspring)
+        evaluate(offspring)
+        best_first = sorted(range(1, len(points)), key=lambda i: offspring[i].fitness, reverse=True)
+        optimiser.tell([(points[i], rank) for rank, i in enumerate(best_first)])
+        return offspring
+
+    def describe(self, population: list[Any]) -> dict[str, float]:
+        return {"sigma": float(self._optimiser._sigma)}
+
+    def dump_state(self) -> Any:
+        return Encoder(Catalogue(self._toolbox)).encode(vars(self._optimiser))
+
+    def load_state(self, state: Any) -> None:
+        self._optimiser = object.__new__(SepCMA)
+        vars(self._optimiser).update(Decoder(Catalogue(self._toolbox)).decode(state))
+
+    def _at(self, point: np.ndarray, template: Any) -> Any:
+        child = self._toolbox.clone(template)
+        del child.fitness.values
+        body = body_of(child)
+        body[:], levels = point[: len(body)], point[len(body) :].reshape(-1, 3).tolist()
+        for t, own in zip(self._tuned, levels, strict=True):
+            (*_, polarity), codons = child.genes[t]
+            child.genes[t] = TaskGenes((*own, polarity), codons)
+        return child
+
+    def _hand_on_activations(self, parents: Sequence[Any], offspring: Sequence[Any]) -> None:
+        random, (centre, *children) = generator(), offspring
+        for t in self._written:
+            pool = [parent.genes[t].codons for parent in parents]
+            centre.genes[t] = TaskGenes(centre.genes[t].nt, Counter(pool).most_common(1)[0][0])
+            for child, codons in zip(children, random.choices(pool, k=len(children)), strict=True):
+                if random.random() < _MUTANTS / len(self._written):
+                    codons = self._genome.mutated_codons(codons)
+                child.genes[t] = TaskGenes(child.genes[t].nt, codons)

@@ -1,0 +1,71 @@
+"""Batches of networks play the episodes of their tasks, on all cores or on a cluster."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from deap_geaf.algorithms.batching import Spread
+from deap_geaf.behaviors.network import Networks
+from deap_geaf.behaviors.network.folding import wired
+from deap_geaf.control.environment import Environment, Episodes, Played
+from deap_geaf.control.interface import Interface
+from deap_geaf.control.stepping import map_arrays
+
+#: A task's place, and some of its episodes.
+Work = tuple[int, Episodes]
+
+
+class Arena:
+    """The environments of some tasks. A cluster is sent this once, and then only networks."""
+
+    def __init__(self, environments: Sequence[Environment], jobs: int) -> None:
+        self.environments, self._jobs = environments, jobs
+
+    def __call__(self, work: Work) -> Played:
+        task, episodes = work
+        return self.environments[task].play(episodes)
+
+    def play(
+        self,
+        networks: Networks,
+        interfaces: Sequence[Interface],
+        seeds: Sequence[np.ndarray],
+        spread: Spread | None = None,
+    ) -> list[Played]:
+        """For each task, every network's episode from each of the task's seeds."""
+        grids = [
+            [*self._pieces(networks, task, interface, own)]
+            for task, (interface, own) in enumerate(zip(interfaces, seeds, strict=True))
+        ]
+        work = [(task, piece) for task, grid in enumerate(grids) for row in grid for piece in row]
+        results = iter(spread(self, work) if spread else self._spread(work))
+        return [
+            Played.joined(
+                [Played.joined([next(results) for _ in row], axis=1) for row in grid], axis=0
+            )
+            for grid in grids
+        ]
+
+    def _pieces(
+        self, networks: Networks, task: int, interface: Interface, seeds: np.ndarray
+    ) -> Iterator[list[Episodes]]:
+        """Rows of networks, in columns of seeds. Their sizes do not depend on the cores."""
+        part = self.environments[task].effort.part
+        height = max(part // len(seeds), 1)
+        for first in range(0, len(networks), height):
+            rows = np.s_[first : first + height, task]
+            circuit = wired(map_arrays(itemgetter(rows), networks.circuit), interface)
+            yield [
+                Episodes(circuit, networks.activations, networks.choices[rows], own, interface)
+                for own in np.split(seeds, range(part, len(seeds), part))
+            ]
+
+    def _spread(self, work: Sequence[Work]) -> Iterator[Played]:
+        """Each kind of environment uses the cores in its own way."""
+        results: dict[int, Any] = {}
+        for kind in dict.fromkeys(type(environment) for environment in self.environments):
+            own = [i for i, (task, _) in enumerate(work) if type(self.environments[task]) is kind]
+            results |= zip(own, kind.spread(self, [work[i] for i in own], self._jobs), strict=True)
+        return (results[i] for i in range(len(work)))

@@ -1,0 +1,118 @@
+"""Gymnasium's environments, which keep their state and run in Python."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import SyncVectorEnv
+from joblib.externals import loky
+
+from deap_geaf.control.circuit import advance, blank_memory
+from deap_geaf.control.environment import Effort, Episodes, Film, Played, interface_of
+from deap_geaf.control.stepping import activating, map_arrays
+from deap_geaf.errors import InputError
+from deap_geaf.seeding import preserving_random
+
+#: Where an environment states no limit, an episode that gets this long is refused.
+MAX_STEPS = 10_000
+_FRAMES, _FRAME_HEIGHT = 50, 200
+
+
+@dataclass
+class StatefulEnvironment:
+    """An ``Environment`` from a function that makes one of Gymnasium's.
+
+    ``make_drawing`` makes one whose ``render`` returns pictures.
+    """
+
+    name: str
+    parameters: dict[str, Any]
+    make: Callable[[], gymnasium.Env[Any, Any]]
+    threshold: float | None = None
+    make_drawing: Callable[[], gymnasium.Env[Any, Any]] | None = None
+    effort = Effort(training=2, judging=100, part=32)
+
+    def __post_init__(self) -> None:
+        with closing(self.make()) as env:
+            self.interface = interface_of(self.name, env.observation_space, env.action_space)
+            self._limit = (env.spec and env.spec.max_episode_steps) or MAX_STEPS
+
+    @preserving_random()  # an environment that draws from `random` must not move the search
+    def play(self, episodes: Episodes) -> Played:
+        circuit, activations, choices, seeds, interface = episodes
+        shape = len(choices), len(seeds)
+        circuit = map_arrays(lambda array: array[:, None], circuit)
+        activate, memory = activating(activations, choices), blank_memory(np, circuit)
+        with closing(SyncVectorEnv([lambda: _OneEpisode(self.make())] * np.prod(shape))) as envs:
+            observations, _ = envs.reset(seed=np.tile(seeds, len(choices)).tolist())
+            returns, steps = np.zeros(shape), np.zeros(shape, int)
+            lowest, highest = np.float32(np.inf), np.float32(-np.inf)
+            for _ in range(self._limit):
+                going = np.reshape([not env.ended for env in envs.envs], shape) & ~np.isnan(returns)
+                if not going.any():
+                    break
+                reading = interface.read(np, np.float32(observations).reshape(*shape, -1))
+                lowest, highest = np.fmin(lowest, reading), np.fmax(highest, reading)
+                with np.errstate(all="ignore"):
+                    logits, memory = advance(
+                        np, circuit, memory, interface.scale(reading), activate
+                    )
+                sound = np.isfinite(logits).all(axis=-1)
+                actions = interface.action(np, np.where(sound[..., None], logits, 0))
+                space = envs.action_space
+                observations, rewards, *_ = envs.step(
+                    actions.reshape(space.shape).astype(space.dtype)
+                )
+                returns += np.where(going & ~sound, np.nan, rewards.reshape(shape))
+                steps += going
+            else:
+                if not all(env.ended for env in envs.envs):
+                    raise InputError(
+                        f"an episode of {self.name} did not end within {self._limit:,} steps; "
+                        "give it the parameter max_episode_steps"
+                    )
+        return Played(returns, steps, lowest, highest)
+
+    @staticmethod
+    def spread(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterable[Any]:
+        if jobs == 1 or len(items) == 1:
+            return map(function, items)
+        return loky.get_reusable_executor(jobs).map(function, items)
+
+    def film(self, act: Callable[[Any], Any], seed: int) -> Film:
+        seen, actions, rewards, frames = [], [], [], []
+        with closing(_OneEpisode(self.make())) as env:
+            observation, _ = env.reset(seed=seed)
+            while not env.ended and len(seen) < self._limit:
+                seen.append(np.ravel(observation).copy())
+                actions.append(act(observation))
+                observation, reward, *_ = env.step(actions[-1])
+                rewards.append(reward)
+        if self.make_drawing:  # once more, now that the length tells which steps to draw
+            drawn = np.linspace(0, len(actions) - 1, _FRAMES).round()
+            with closing(self.make_drawing()) as env:
+                env.reset(seed=seed)
+                for time, action in enumerate(actions):
+                    env.step(action)
+                    if time in drawn:
+                        frames.append(np.array(env.render()))
+        return Film(np.array(seen), np.array(rewards), frames)
+
+
+class _OneEpisode(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Rests after its episode, where a vector environment would spend time on another."""
+
+    def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
+        self.ended = False
+        self._observation, _ = self.env.reset(**options)
+        return self._observation, {}
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        reward: Any = 0.0
+        if not self.ended:
+            self._observation, reward, terminated, truncated, _ = self.env.step(action)
+            self.ended = terminated or truncated
+        return self._observation, reward, False, False, {}
