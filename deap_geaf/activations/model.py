@@ -110,6 +110,12 @@ class Model(TableModel):
             total = sum(decode_outputs(np, outputs, self.loss) for outputs in said)
         return np.divide(total, len(self.members))
 
+    def export(self, format: str, path: StrPath) -> None:
+        """Write it in a form that runs without this package: see ``activations.export``."""
+        from deap_geaf.activations.export import export
+
+        export(self, format, path)
+
     def save(self, path: StrPath) -> None:
         """Write JSON and arrays into one file, which ``deap_geaf.load`` opens."""
         document = {

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from deap_geaf.behaviors.episode_evaluator import EpisodeEvaluator
 from deap_geaf.behaviors.evaluator import Evaluator
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
-from deap_geaf.behaviors.settings import TABLES, Settings
+from deap_geaf.behaviors.settings import CONTROL, TABLES, Settings
 from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.errors import InputError
 from deap_geaf.searching import Result, search
@@ -24,25 +25,44 @@ def add_task(
     are those of ``search``.
     """
     check_together([*model.tasks, task])
-    first = model.modules[0]
-    inputs, outputs = model.n_inputs, max(first.readout.shape[2], task.outputs)
-    if task.inputs is None or task.inputs.shape[1] != inputs:
-        raise InputError(f"the new task needs data with the model's {inputs} inputs")
-    if any(layer.receptors.shape[1] > 1 for layer in first.layers):
+    if model.has_own_receptors:
         raise InputError("a model with receptors for each task has none for a new one")
-    settings = settings or (TABLES if task.preprocessor else Settings(hidden=(8,)))
+    if any(bool(old.interface) != bool(task.interface) for old in model.tasks):
+        raise InputError("one model cannot have both tasks of episodes and tasks of patterns")
+    if not task.interface and (task.inputs is None or task.inputs.shape[1] != model.n_inputs):
+        raise InputError(f"the new task needs data with the model's {model.n_inputs} inputs")
+    inputs = max(model.n_inputs, task.interface.observations.neurons if task.interface else 0)
+    shape = inputs, max(model.modules[0].readout.shape[2], task.outputs)
+    settings = settings or _usual_settings(model, task)
     direct = Settings.from_json(replace(settings, encoding="direct").to_json())
     settings = replace(direct, modulation=model.modulation)
-    frozen = [_widened(module, outputs) for module in model.modules]
-    result = search(Evaluator([task], settings, shape=(inputs, outputs), frozen=frozen), **options)
+    frozen = [_widened(module, *shape) for module in model.modules]
+    evaluator = EpisodeEvaluator if task.interface else Evaluator
+    result = search(evaluator([task], settings, shape=shape, frozen=frozen), **options)
     tasks, modules = [*model.tasks, *result.model.tasks], result.model.modules
     whole = replace(model, tasks=tasks, modules=modules, reach=[*model.reach, len(modules)])
     return replace(result, model=whole)
 
 
-def _widened(module: Weights, outputs: int) -> Weights:
-    more = (0, outputs - module.readout.shape[2])
-    readout = np.pad(module.readout, ((0, 0), (0, 0), more))
+def _usual_settings(model: Model, task: Task) -> Settings:
+    if not task.interface:
+        return TABLES if task.preprocessor else Settings(hidden=(8,))
+    last = model.modules[-1]
+    if last.rule is not None:
+        return CONTROL.changed(memory="plastic")
+    return CONTROL if last.layers[0].recurrent is None else CONTROL.changed(memory="recurrent")
+
+
+def _widened(module: Weights, inputs: int, outputs: int) -> Weights:
+    """With links of weight 0 to further inputs and outputs."""
+
+    def padded(array: Any, axis: int, size: int) -> Any:
+        return array if array is None else np.pad(array, {axis: (0, size - array.shape[axis])})
+
+    first, *later = module.layers
     return module._replace(
-        readout=readout, readout_bias=np.pad(module.readout_bias, ((0, 0), more))
+        layers=(first._replace(weights=padded(first.weights, 1, inputs)), *later),
+        readout=padded(module.readout, -1, outputs),
+        readout_bias=padded(module.readout_bias, -1, outputs),
+        rule=padded(module.rule, -1, outputs),
     )

@@ -77,6 +77,10 @@ class Assembly(ABC):
     def restart_rule(self) -> Callable[[Progress], bool]:
         """A new rule that tells when to start again from a random population."""
 
+    @abstractmethod
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        """A stopping rule for when there is nothing left to gain."""
+
     def details(self, individual: Any) -> Details:
         """Those of its evaluation, which is repeated if its fitness has not kept them."""
         kept = details_of(individual)

@@ -1,7 +1,7 @@
-"""One network that predicts by task."""
+"""One network that predicts, or acts, by task."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,21 +9,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
+from deap_geaf.behaviors.archive import fields_of, to_archive
 from deap_geaf.behaviors.network import Layer, Modulation, Weights, equations
 from deap_geaf.behaviors.network.batch import Networks, Response
 from deap_geaf.behaviors.network.compiled import jit
+from deap_geaf.behaviors.network.folding import wired
 from deap_geaf.behaviors.network.interpreter import Schedule, activate
 from deap_geaf.behaviors.tasks import Task
+from deap_geaf.behaviors.tasks.families import family_for
 from deap_geaf.behaviors.tasks.patterns import TIE, Patterns, misses
+from deap_geaf.behaviors.tasks.task import checked_description
+from deap_geaf.control.controller import Controller
+from deap_geaf.control.export import export
+from deap_geaf.control.stepping import map_arrays
 from deap_geaf.data import Schema
-from deap_geaf.data.preprocessing import Preprocessor
 from deap_geaf.data.targets import Target
 from deap_geaf.errors import InputError
 from deap_geaf.expressions import parse
+from deap_geaf.expressions.opcodes import postfix
 from deap_geaf.searching import Head, TableModel
-from deap_geaf.storage import Archive, StrPath, check_shape, write_archive
-
-KIND = "behaviors model"
+from deap_geaf.storage import Archive, StrPath, write_archive
 
 # Rows are padded to one of these, so that few shapes are ever compiled.
 _ROW_COUNTS = (32, 1024, 8192)
@@ -83,6 +88,9 @@ class Model(TableModel):
                 if layer.recurrent is not None:
                     optional.append(layer.recurrent[:, real, real])
             optional += [module.readout[:, real], module.readout_bias]
+            if module.rule is not None and module.release is not None:
+                optional.append(module.rule[:, :, real])
+                optional += [module.release[:, real]] * self.modulation.plasticity
         return traits + int(sum(map(np.count_nonzero, optional)))
 
     @property
@@ -109,6 +117,8 @@ class Model(TableModel):
     def prepared_outputs(self, inputs: ArrayLike, name: str | None) -> np.ndarray:
         """``outputs`` without a task's preprocessing, and without scaling values back."""
         task = self.task(name)
+        if task.interface:
+            raise InputError(f"task {task.name!r} acts in episodes; use its controller")
         logits, y = (array[:, : task.outputs] for array in self._respond(inputs, task.name))
         if task.kind == "multiclass":
             return softmax(logits, axis=1)
@@ -159,50 +169,51 @@ class Model(TableModel):
             )
         return np.concatenate(parts)
 
+    def controller(
+        self, task: str | None = None, description: Mapping[str, float] | None = None
+    ) -> Controller:
+        """A function from observations to actions, for a task of episodes.
+
+        With a ``description``, it is the controller of ``described(description, task)``.
+        """
+        if description is not None:
+            return self.described(description, task).controller()
+        own, networks = self.task(task), self.networks(self.task(task).name)
+        if own.interface is None:
+            raise InputError(f"task {own.name!r} has no environment, and so no controller")
+        circuit = wired(map_arrays(lambda array: array[0, 0], networks.circuit), own.interface)
+        return Controller(circuit, postfix(networks.activations[0]), own.interface)
+
+    def described(self, description: Mapping[str, float], task: str | None = None) -> Self:
+        """A model of one task, whose description may be one that evolution never saw.
+
+        If several groups of tasks have descriptions with these names, ``task`` is one of the group.
+        """
+        if self.has_own_receptors:
+            raise InputError("a model with receptors for each task has none for a new description")
+        description = checked_description(description)
+        family = family_for(description, self.tasks, self.reach, self.task(task) if task else None)
+        modules = self.modules[: self.reach[family.members[0]]]
+        new = family.task_at(description, self.tasks)
+        return replace(self, tasks=[new], modules=modules, reach=())
+
+    def export(self, format: str, path: StrPath) -> None:
+        """Write every task's controller as one ``numpy`` file or one ``c`` header."""
+        if not all(task.interface for task in self.tasks):
+            raise InputError("only an activations model or a model of episodes can be exported")
+        export({task.name: self.controller(task.name) for task in self.tasks}, format, path)
+
     def save(self, path: StrPath) -> None:
         """Write JSON and arrays into one file, which ``deap_geaf.load`` opens."""
-        arrays: dict[str, np.ndarray] = {}
-        for m, module in enumerate(self.modules):
-            arrays |= {f"{m}/readout": module.readout, f"{m}/readout_bias": module.readout_bias}
-            for i, layer in enumerate(module.layers):
-                arrays |= {f"{m}/{i}/{k}": v for k, v in layer._asdict().items() if v is not None}
-        document = {
-            "tasks": [
-                asdict(task) | {"preprocessor": task.preprocessor and task.preprocessor.to_json()}
-                for task in self.tasks
-            ],
-            "layers": [len(module.layers) for module in self.modules],
-            "modulation": self.modulation._asdict(),
-            "drawing": self.drawing,
-            "reach": self.reach,
-            "schema": self.schema and asdict(self.schema),
-        }
-        write_archive(path, Archive(KIND, document, arrays))
+        write_archive(path, to_archive(self))
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        document, arrays = archive.document, archive.arrays
-        modules = [
-            Weights(
-                tuple(
-                    Layer(*(arrays.get(f"{m}/{i}/{k}") for k in Layer._fields))
-                    for i in range(count)
-                ),
-                arrays[f"{m}/readout"],
-                arrays[f"{m}/readout_bias"],
-            )
-            for m, count in enumerate(document["layers"])
-        ]
-        tasks = []
-        for saved in document["tasks"]:
-            saved["nt"], saved["target"] = tuple(saved["nt"]), Target(**saved["target"])
-            if saved["preprocessor"]:
-                saved["preprocessor"] = Preprocessor.from_json(saved["preprocessor"])
-            tasks.append(Task(**saved))
-        _check_shapes(modules, tasks)
-        schema = document["schema"] and Schema(**document["schema"])
-        modulation = Modulation(**document["modulation"])
-        return cls(tasks, modules, modulation, document["drawing"], document["reach"], schema)
+        return cls(**fields_of(archive))
+
+    @property
+    def has_own_receptors(self) -> bool:
+        return any(layer.receptors.shape[1] > 1 for layer in self.modules[0].layers)
 
     def _respond(self, inputs: ArrayLike, name: str) -> Response:
         """One task's logits and sigmoid outputs, each (rows, outputs)."""
@@ -221,30 +232,6 @@ def _hidden_outputs(
     weights: Weights, nt: np.ndarray, plan: Schedule, inputs: np.ndarray, how: Modulation
 ) -> np.ndarray:
     return equations.hidden_outputs(weights, nt, inputs[None, None], partial(activate, plan), how)
-
-
-def _check_shapes(modules: Sequence[Weights], tasks: Sequence[Task]) -> None:
-    inputs, outputs = modules[0].layers[0].weights.shape[1], modules[0].readout.shape[2]
-    for task in tasks:
-        if task.outputs > outputs or (task.preprocessor and task.preprocessor.n_inputs != inputs):
-            raise ValueError(f"the network's inputs or outputs are not those of {task.name!r}")
-    for module in modules:
-        fan_in = inputs
-        for layer in module.layers:
-            units, own_receptors = layer.bias.shape[1], layer.receptors.shape[1] > 1
-            check_shape("weights", layer.weights, 1, fan_in, units)
-            check_shape("bias", layer.bias, 1, units)
-            check_shape("gain", layer.gain, 1, units)
-            check_shape(
-                "receptors", layer.receptors, 1, len(tasks) if own_receptors else 1, units, 3
-            )
-            if layer.recurrent is not None:
-                check_shape("recurrent", layer.recurrent, 1, units, units)
-            if layer.real is not None:
-                check_shape("real", layer.real, 1, units)
-            fan_in = units
-        check_shape("readout", module.readout, 1, fan_in, outputs)
-        check_shape("readout_bias", module.readout_bias, 1, outputs)
 
 
 def _width(layer: Layer) -> int:

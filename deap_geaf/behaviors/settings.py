@@ -229,6 +229,7 @@ CONTROL = Settings(
     hidden=(16,),
     step=0.3,
     modulation=Modulation(strength=1.0, signed=True),
+    grammar=(files(__package__) / "control.bnf").read_text(encoding="utf-8"),
     aggregation="mean",
     patience=50,
     population=64,

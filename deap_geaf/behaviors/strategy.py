@@ -1,7 +1,8 @@
 """Separable CMA-ES on a network's weights and NT levels, while its activations are inherited."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any, Unpack
 
 import numpy as np
@@ -37,10 +38,31 @@ def eaCMA(
     codons from one of the best quarter. See ``evolve`` for the other arguments and the result.
     """
     facts = {"algorithm": "eaCMA", "step": step}
-    strategy = _Strategy(toolbox, genome, step)
+    strategy, anew = _Strategy(toolbox, genome, step), copy(toolbox)
+    anew.register("population", _with_other_activations, toolbox, genome)
     return evolve(
-        population, toolbox, strategy, ngen, stats, halloffame, verbose, algorithm=facts, **options
+        population, anew, strategy, ngen, stats, halloffame, verbose, algorithm=facts, **options
     )
+
+
+def with_plain_genes(make: Callable[[], Any], genome: TaskGenome) -> Any:
+    """A new individual whose activations are all the grammar's first.
+
+    The weights soon adapt to whichever activation leads, and among random networks that is often
+    one that does little. So the search begins with a sound one, and a restart tries others.
+    """
+    individual = make()
+    individual.genes = [genome.plain() for _ in individual.genes]
+    return individual
+
+
+def _with_other_activations(toolbox: base.Toolbox, genome: TaskGenome) -> list[Any]:
+    population = toolbox.population()
+    for t in genome.evolving:
+        codons = genome.initial().codons
+        for individual in population:
+            individual.genes[t] = individual.genes[t]._replace(codons=codons)
+    return population
 
 
 class _Strategy:

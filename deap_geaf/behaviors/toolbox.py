@@ -12,7 +12,7 @@ from deap_geaf.algorithms import eaMuLambda, eaSpeciated, selTruncation
 from deap_geaf.algorithms.individuals import new_population
 from deap_geaf.algorithms.loop import Outcome
 from deap_geaf.behaviors.spaces.task_operators import compose
-from deap_geaf.behaviors.strategy import eaCMA
+from deap_geaf.behaviors.strategy import eaCMA, with_plain_genes
 from deap_geaf.errors import InputError
 from deap_geaf.fitness import clone
 
@@ -37,6 +37,8 @@ def make_toolbox(evaluator: Assembly) -> base.Toolbox:
     evaluator.encoding.register(toolbox, weights)
     if genome.evolving:
         toolbox = compose(toolbox, genome, weights, by_task=settings.task_crossover)
+    if genome.evolving and _step_of(evaluator) is _cma:
+        toolbox.register("individual", with_plain_genes, toolbox.individual, genome)
     toolbox.register("clone", clone)
     evaluator.register(toolbox)
     select = partial(tools.selNSGA2, nd="log") if evaluator.has_front else selTruncation
@@ -54,11 +56,14 @@ def _evolve(
     **options: Any,
 ) -> Outcome:
     replaced = {name: one for name, one in vars(toolbox).items() if one is not ours.get(name)}
+    options = {"ngen": evaluator.settings.generations, **options}
+    return _step_of(evaluator)(evaluator, replaced)(population, toolbox, **options)
+
+
+def _step_of(evaluator: Assembly) -> Callable[[Assembly, Aliases], Algorithm]:
     settings = evaluator.settings
     name = settings.strategy if settings.encoding == "direct" else settings.encoding
-    step = _front if evaluator.has_front else _STEPS[name]
-    options = {"ngen": settings.generations, **options}
-    return step(evaluator, replaced)(population, toolbox, **options)
+    return _front if evaluator.has_front else _STEPS[name]
 
 
 def _speciated(evaluator: Assembly, replaced: Aliases) -> Algorithm:

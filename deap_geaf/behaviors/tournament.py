@@ -60,6 +60,8 @@ class Tournament:
         copies = [self.toolbox.clone(individual) for individual in individuals]
         with self.evaluator.judging_from(VALIDATION):
             Evaluate(self.toolbox)(copies)
+            for copy in copies:  # a fitness of DEAP's own keeps no details
+                copy.fitness.details = self.evaluator.details(copy)
         return copies
 
     @staticmethod
@@ -67,7 +69,7 @@ class Tournament:
         """Those that have not failed, the best first. Reaching all thresholds comes before all."""
         sound = [individual for individual in individuals if not has_failed(individual)]
         return sorted(
-            sound, key=lambda one: (details_of(one).get("assured"), one.fitness), reverse=True
+            sound, key=lambda one: (one.fitness.details["assured"], one.fitness), reverse=True
         )
 
 
@@ -90,9 +92,9 @@ class _Throne(tools.HallOfFame):
         mark = {"crowned": tournament.evaluator.generation, "level": level}
         if level < before.get("level", -math.inf) + _NOTABLE_GAIN:
             mark = {name: before[name] for name in mark}
-        winner.fitness.details = {**details_of(winner), **mark}
         self.clear()
         self.insert(winner)
+        self[0].fitness.details = {**details_of(winner), **mark}
 
 
 def _contenders(population: Sequence[Any]) -> list[Any]:

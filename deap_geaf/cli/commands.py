@@ -45,6 +45,13 @@ Groups = Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole gro
 Order = Annotated[str | None, Option(metavar="COLUMN", help="Hold out the latest rows by this.")]
 Shuffle = Annotated[bool, Option("--shuffle", help="Hold out random rows, whatever their order.")]
 
+#: Each option that chooses a kind of task, with those that only that kind reads.
+_TASK_OPTIONS = {
+    "tasks": ("inputs",),
+    "data": ("test", "groups", "order", "shuffle"),
+    "env": ("memory", "episodes", "threshold"),
+}
+
 
 @app.command()
 def activations(
@@ -125,9 +132,26 @@ def activations(
 @app.command()
 def behaviors(
     tasks: Annotated[
-        str, Option(help="Gates by name, or truth tables as bits such as 0110, with commas.")
-    ] = "xor,and,or,nand,nor",
+        str | None,
+        Option(
+            help="Gates or truth tables such as 0110, with commas. By default xor,and,or,nand,nor."
+        ),
+    ] = None,
     inputs: Annotated[int | None, Option(help="Bits in a pattern. By default 2.")] = None,
+    env: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="An environment, such as Pendulum-v1,g=5. Repeat for more."),
+    ] = None,
+    memory: Annotated[
+        Literal["recurrent", "plastic"] | None, Option(help="How a network in --env remembers.")
+    ] = None,
+    episodes: Annotated[
+        int | None, Option(min=1, help="For each network, task and generation. By default 8 or 2.")
+    ] = None,
+    threshold: Annotated[
+        list[str] | None,
+        Option(metavar="[ID=]RETURN", help="The return that solves; by default Gymnasium's."),
+    ] = None,
     data: Annotated[str | None, Option(help="A table whose --targets are the tasks.")] = None,
     targets: Annotated[str | None, Option(help="Columns of --data, with commas.")] = None,
     test: Test = None,
@@ -143,7 +167,7 @@ def behaviors(
     preset: Preset = "default",
     encoding: Annotated[
         Literal["substrate", "direct"] | None,
-        Option(help="By default a substrate; for --data, direct."),
+        Option(help="By default a substrate; for --data and --env, direct."),
     ] = None,
     activation: Annotated[
         str | None, Option(help="A name or an expression, for all tasks.")
@@ -188,7 +212,9 @@ def behaviors(
     json: Json = False,
 ) -> None:
     """Evolve one network that does several tasks."""
-    _start("behaviors", "behaviors", locals())
+    options = dict(locals())
+    _check_one_kind(options)
+    _start("behaviors", "behaviors", options)
 
 
 @app.command()
@@ -215,17 +241,17 @@ def predict(
 
 @app.command()
 def export(
-    model: Annotated[Path, Argument(help="An activations model's file, or its run's folder.")],
+    model: Annotated[Path, Argument(help="A model's file, or its run's folder.")],
     format: Annotated[Literal["keras", "savedmodel", "tflite", "numpy", "c", "onnx"], Option()],
     out: Annotated[Path | None, Option(help="A new path. By default beside the model.")] = None,
 ) -> None:
     """Write a model in a form that runs without this package."""
-    from deap_geaf.activations import export as formats
+    from deap_geaf.exporting.files import FORMATS
     from deap_geaf.loading import load
 
     stem = model / "model" if model.is_dir() else model.with_suffix("")
-    out = out or Path(f"{stem}{formats.FORMATS[format] or '_savedmodel'}")
-    formats.export(load(model), format, out)
+    out = out or Path(f"{stem}{FORMATS[format] or '_savedmodel'}")
+    load(model).export(format, out)
     print(out)
 
 
@@ -292,6 +318,18 @@ def upload(directory: Annotated[Path, Argument(help="A run's folder, or its hist
     if not tracking.upload(inner if inner.is_dir() else directory):
         raise typer.Exit(1)
     print("The history is in MLflow.")
+
+
+def _check_one_kind(options: dict[str, Any]) -> None:
+    """Refuse the options of a kind of task that was not chosen."""
+    chosen = [kind for kind in _TASK_OPTIONS if options[kind] is not None] or ["tasks"]
+    if chosen[1:]:
+        raise InputError(f"choose one of --{chosen[0]} and --{chosen[1]}")
+    if bool(options["data"]) != bool(options["targets"]):
+        raise InputError("--data and --targets go together")
+    for kind, names in _TASK_OPTIONS.items():
+        if kind not in chosen and (given := [name for name in names if options[name]]):
+            raise InputError(f"--{given[0].replace('_', '-')} is for --{kind}")
 
 
 def _start(command: str, name: str, options: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from threading import current_thread, main_thread
 from deap_geaf import behaviors
 from deap_geaf.algorithms import Checkpoint, DaskMap, Interruption, Stop, records_of
 from deap_geaf.algorithms.loop import Callback
+from deap_geaf.behaviors.assembly import Assembly
 from deap_geaf.loading import MODEL_FILE, load
 from deap_geaf.studies import Outcome
 from deap_geaf.studies.trials import Evolve, outcome_of
@@ -39,8 +40,9 @@ class SeedTrial(Evolve):
         interruption: Interruption,
         callbacks: Iterable[Callback] = (),
         cluster: DaskMap | None = None,
+        evaluator: Assembly | None = None,
     ) -> Outcome:
-        evaluator = self.evaluator(seed)
+        evaluator = evaluator or self.evaluator(seed)
         toolbox = evaluator.toolbox()
         if cluster:
             toolbox.register("map", cluster)

@@ -81,8 +81,8 @@ class Environment(Protocol):
     def spread(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterable[Any]:
         """``map`` on several cores, in the way that speeds ``play`` up."""
 
-    def film(self, act: Callable[[Any], Any], seed: int) -> Film:
-        """One episode under a controller."""
+    def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
+        """One episode under a controller, with at most so many pictures."""
 
 
 def interface_of(name: str, observations: Any, actions: Any) -> Interface:

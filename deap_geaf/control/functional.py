@@ -54,9 +54,9 @@ class FunctionalEnvironment:
     def spread(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterable[Any]:
         return map_in_threads(function, items, jobs)
 
-    def film(self, act: Callable[[Any], Any], seed: int) -> Film:
+    def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
         if self.twin:
-            return self.twin().film(act, seed)
+            return self.twin().film(act, seed, frames)
         key, step = jax.random.key(seed), jax.jit(partial(_transition, self.env))
         (observation, state), seen, rewards = self.env.reset_env(key, self.params), [], []
         for time in range(int(self.params.max_steps_in_episode)):

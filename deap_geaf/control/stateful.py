@@ -1,7 +1,7 @@
 """Gymnasium's environments, which keep their state and run in Python."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,6 @@ from deap_geaf.seeding import preserving_random
 
 #: Where an environment states no limit, an episode that gets this long is refused.
 MAX_STEPS = 10_000
-_FRAMES, _FRAME_HEIGHT = 50, 200
 
 
 @dataclass
@@ -82,8 +81,8 @@ class StatefulEnvironment:
             return map(function, items)
         return loky.get_reusable_executor(jobs).map(function, items)
 
-    def film(self, act: Callable[[Any], Any], seed: int) -> Film:
-        seen, actions, rewards, frames = [], [], [], []
+    def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
+        seen, actions, rewards = [], [], []
         with closing(_OneEpisode(self.make())) as env:
             observation, _ = env.reset(seed=seed)
             while not env.ended and len(seen) < self._limit:
@@ -91,15 +90,22 @@ class StatefulEnvironment:
                 actions.append(act(observation))
                 observation, reward, *_ = env.step(actions[-1])
                 rewards.append(reward)
-        if self.make_drawing:  # once more, now that the length tells which steps to draw
-            drawn = np.linspace(0, len(actions) - 1, _FRAMES).round()
-            with closing(self.make_drawing()) as env:
-                env.reset(seed=seed)
-                for time, action in enumerate(actions):
-                    env.step(action)
-                    if time in drawn:
-                        frames.append(np.array(env.render()))
-        return Film(np.array(seen), np.array(rewards), frames)
+        drawn = {*np.linspace(0, len(actions) - 1, frames).round()}
+        return Film(np.array(seen), np.array(rewards), self._pictures(seed, actions, drawn))
+
+    def _pictures(self, seed: int, actions: Sequence[Any], drawn: set[int]) -> list[np.ndarray]:
+        """The episode once more, now that its length tells which steps to draw."""
+        if not self.make_drawing:
+            return []
+        pictures = []
+        # Drawing may need a library or a screen that is missing, and each fails in its own way.
+        with suppress(Exception), closing(self.make_drawing()) as env:
+            env.reset(seed=seed)
+            for time, action in enumerate(actions):
+                env.step(action)
+                if time in drawn:
+                    pictures.append(np.asarray(env.render(), np.uint8).copy())
+        return pictures
 
 
 class _OneEpisode(gymnasium.Wrapper[Any, Any, Any, Any]):

@@ -24,9 +24,16 @@ def activating(
     return activate
 
 
-def map_arrays(function: Callable[[np.ndarray], np.ndarray], tree: Any) -> Any:
+def map_arrays(function: Callable[[np.ndarray], Any], tree: Any) -> Any:
     """``jax.tree.map`` for a circuit, without the import of JAX."""
     if tree is None or isinstance(tree, np.ndarray):
         return tree if tree is None else function(tree)
     parts = [map_arrays(function, part) for part in tree]
     return tree._make(parts) if hasattr(tree, "_make") else parts
+
+
+def arrays_of(tree: Any) -> list[np.ndarray]:
+    """In the order in which ``map_arrays`` visits them."""
+    found: list[np.ndarray] = []
+    map_arrays(found.append, tree)
+    return found

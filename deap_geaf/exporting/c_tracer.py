@@ -36,6 +36,7 @@ class CTracer(Tracer):
     def __init__(self, kind: str = "float") -> None:
         self._kind, self._suffix = kind, "f" if kind == "float" else ""
         self.take, self.concatenate, self.sum = np.take, np.concatenate, np.sum
+        self.arange, self.zeros_like = np.arange, np.zeros_like
         self._count = count()
         #: The declarations that are not written yet, by the number in their symbol's name.
         self._waiting: dict[int, tuple[str, str]] = {}
@@ -63,6 +64,13 @@ class CTracer(Tracer):
     def max(self, row: np.ndarray, axis: int, keepdims: bool) -> Symbol:
         return reduce(self.maximum, row.ravel())
 
+    def argmax(self, values: np.ndarray, axis: int) -> Symbol:
+        best, place = values[0], self.full_like(values[0], 0)
+        for k, value in enumerate(values[1:], 1):
+            wins = best < value
+            best, place = self.where(wins, value, best), self.where(wins, k, place)
+        return place
+
     def row(self, texts: list[str]) -> np.ndarray:
         """One row of values, from their C expressions."""
         return np.array([[self.declare(text) for text in texts]], object)
@@ -89,6 +97,11 @@ def literal(value: float, kind: str = "float") -> str:
     if not math.isfinite(number):
         return "NAN" if math.isnan(number) else "INFINITY" if number > 0 else "-INFINITY"
     return f"{number!s}f" if kind == "float" else str(number)
+
+
+def identifier(name: str) -> str:
+    """A file's name as the start of the names in its header."""
+    return re.sub(r"^(?![a-z])", "model_", re.sub(r"[^a-z0-9]", "_", name.lower()))
 
 
 def string(text: str) -> str:

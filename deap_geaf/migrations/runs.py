@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 from typing import Any
 
-_NEW_OPTIONS = (
+_NEW_OPTIONS = {
     "test",
     "groups",
     "order",
@@ -17,7 +17,11 @@ _NEW_OPTIONS = (
     "loss",
     "log_target",
     "input_grammar",
-)
+    "env",
+    "memory",
+    "episodes",
+    "threshold",
+}
 
 
 def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
@@ -27,13 +31,16 @@ def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
     parted as it was, since the checkpoint's scores belong to those inputs and rows.
     """
     command, options = request["command"], request["options"]
-    if request["format"] > 1 or command == "reproduce":
+    if command == "reproduce":
+        return request
+    options |= dict.fromkeys(_NEW_OPTIONS - options.keys())
+    if request["format"] > 1:
         return request
     preset = options["preset"]
     on_a_table = command == "behaviors" and options["data"] and options["encoding"] != "substrate"
     name = f"{command} {'tables' if on_a_table and preset == 'default' else preset}"
     request["settings"] = json.loads((files(__package__) / "presets1.json").read_bytes())[name]
-    options |= dict.fromkeys(_NEW_OPTIONS) | {"shuffle": False}
+    options |= {"shuffle": False}
     if "identity" in request:  # else it has not begun, and may as well be read today's way
         request["first_format"] = 1
         request["identity"]["split"] = "random rows" if options["data"] else None

@@ -15,6 +15,7 @@ from deap_geaf.behaviors import Model, Task
 from deap_geaf.behaviors.spaces.substrate import TRAITS
 from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
 from deap_geaf.plots.curves import plot_activations, plot_fitness
+from deap_geaf.plots.episodes import plot_returns
 
 _CPPN_INPUTS = ("x1", "y1", "x2", "y2", "1")
 _MOST_LINKS = 1500
@@ -26,14 +27,17 @@ def explain(model: Model, tasks: Sequence[Task], logbook: tools.Logbook) -> dict
     names = [task.name for task in model.tasks]
     figures = {
         "fitness.png": plot_fitness(logbook),
-        "accuracy.png": plot_accuracy(logbook),
         "activations.png": plot_activations([str(t.activation) for t in model.tasks], names),
         "modulators.png": plot_modulators(model),
     }
+    if any(task.interface for task in tasks):
+        figures["returns.png"] = plot_returns(logbook)
+    else:
+        figures["accuracy.png"] = plot_accuracy(logbook)
     if model.drawing:
         figures |= {
             "substrate.png": plot_substrate(model),
-            "cppn.png": plot_cppn(model.drawing["cppn"]),
+            "cppn.png": plot_cppn(model.drawing["cppn"], model.drawing.get("traits", TRAITS)),
         }
     if all(task.inputs is not None for task in tasks):
         figures["decisions.png"] = plot_decisions(model, tasks)
@@ -91,13 +95,13 @@ def plot_substrate(model: Model) -> Figure:
     return figure
 
 
-def plot_cppn(genes: dict[str, Any]) -> Figure:
+def plot_cppn(genes: dict[str, Any], traits: Sequence[str] = TRAITS) -> Figure:
     """A CPPN's nodes and enabled links, from ``CPPN.to_json()``. Inputs are on the left."""
     functions = {
         key: activation.removeprefix("plain_") for key, _, _, activation, *_ in genes["nodes"]
     }
     links = [(source, target, weight) for source, target, weight, on in genes["links"] if on]
-    outputs = [key for key in functions if key < len(TRAITS)]
+    outputs = [key for key in functions if key < len(traits)]
     sources = {key: [a for a, b, _ in links if b == key] for key in functions}
     column = {-i - 1: 0 for i in range(len(_CPPN_INPUTS))}
     for key in TopologicalSorter(sources).static_order():
@@ -116,7 +120,7 @@ def plot_cppn(genes: dict[str, Any]) -> Figure:
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": FAINT}
     for key, point in position.items():
         label = _CPPN_INPUTS[-key - 1] if key < 0 else functions[key]
-        label += f" → {TRAITS[key]}" if key in outputs else ""
+        label += f" → {traits[key]}" if key in outputs else ""
         axes.text(*point, label, ha="center", va="center", bbox=box, fontsize=9)
     axes.set(xlim=(-0.3, last + 0.4), ylim=(-1.02, 0.04))
     axes.axis("off")

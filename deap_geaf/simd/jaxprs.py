@@ -122,7 +122,8 @@ def _broadcast(equation: Equation, x: Cells) -> Cells:
 
 def _slice(equation: Equation, x: Cells) -> Cells:
     starts, ends = equation.params["start_indices"], equation.params["limit_indices"]
-    return x[*map(slice, starts, ends, equation.params["strides"] or [1] * x.ndim)]
+    strides = equation.params["strides"] or [1] * x.ndim
+    return x[*map(slice, starts, ends, strides, strict=True)]
 
 
 def _dynamic_slice(equation: Equation, x: Cells, *starts: Cells) -> Cells:

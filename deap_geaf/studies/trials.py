@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from deap_geaf import behaviors
 from deap_geaf.algorithms import records_of, seeded
-from deap_geaf.behaviors import Evaluator, Networks, Settings, Task, Vector
+from deap_geaf.behaviors import EpisodeEvaluator, Evaluator, Networks, Settings, Task, Vector
 from deap_geaf.behaviors.descent import with_weights
 from deap_geaf.behaviors.spaces import DirectSpace
 from deap_geaf.behaviors.spaces.vectors import normal
@@ -18,7 +19,7 @@ from deap_geaf.studies.study import Outcome
 #: Tasks, or a function that makes them for a seed.
 Tasks = Sequence[Task] | Callable[[int], Sequence[Task]]
 
-_LOGGED = ("fitness_best", "fitness_mean", "accuracy", "species", "seconds")
+_LOGGED = ("fitness_best", "fitness_mean", "accuracy", "returns", "species", "seconds")
 _STEPS_BETWEEN_CHECKS = 10
 
 
@@ -32,8 +33,11 @@ class Evolve:
     def __call__(self, seed: int) -> Outcome:
         return outcome_of(behaviors.search(self.evaluator(seed), seed=seed))
 
-    def evaluator(self, seed: int) -> Evaluator:
-        return Evaluator(self.tasks(seed) if callable(self.tasks) else self.tasks, self.settings)
+    def evaluator(self, seed: int) -> Any:
+        tasks = self.tasks(seed) if callable(self.tasks) else self.tasks
+        if any(task.environment for task in tasks):
+            return EpisodeEvaluator(tasks, self.settings, jobs=1)  # a study shares out the cores
+        return Evaluator(tasks, self.settings)
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,8 @@ def outcome_of(result: behaviors.Result[behaviors.Model]) -> Outcome:
         "solved": result.solved,
         "generation": result.generation,
         "stopped_by": result.logbook.stopped_by,
-        "accuracy": result.scores,
+        "returns" if result.model.tasks[0].interface else "accuracy": result.scores,
+        "fitness": result.best_fitness,
         "hidden": result.model.hidden,
         "seconds": sum(record["seconds"] for record in records),
         "history": [{key: record[key] for key in _LOGGED if key in record} for record in records],

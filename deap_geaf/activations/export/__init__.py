@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from deap_geaf.activations.export.source import to_inputs_source, to_numpy_sourc
 from deap_geaf.activations.model import Model
 from deap_geaf.data.columns.dates import Date
 from deap_geaf.errors import InputError, check_choice, import_extra
+from deap_geaf.exporting.files import FORMATS, drafting
 from deap_geaf.storage import StrPath
 
 __all__ = [
@@ -27,16 +28,6 @@ __all__ = [
     "to_numpy_source",
     "to_onnx_model",
 ]
-
-#: Each format with its usual suffix.
-FORMATS = {
-    "keras": ".keras",
-    "savedmodel": "",
-    "tflite": ".tflite",
-    "numpy": ".py",
-    "c": ".h",
-    "onnx": ".onnx",
-}
 
 Writer = Callable[[Model, Path], None]
 
@@ -50,23 +41,12 @@ def export(model: Model, format: str, path: StrPath) -> None:
     """
     check_choice("format", format, FORMATS)
     if not isinstance(model, Model):
-        raise InputError("only an activations model can be exported")
+        raise InputError("this is for an activations model; a controller has model.export")
     path = Path(path)
     if format == "keras" and path.suffix != ".keras":
         raise InputError(f"Keras needs a name that ends in .keras, not {path.name}")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
-        _refuse_existing([path])
-        _WRITERS[format](model, Path(folder) / path.name)
-        places = {written: path.with_name(written.name) for written in Path(folder).iterdir()}
-        _refuse_existing(places.values())
-        for written, place in places.items():
-            written.rename(place)
-
-
-def _refuse_existing(paths: Iterable[Path]) -> None:
-    if taken := next(filter(Path.exists, paths), None):
-        raise InputError(f"{taken} exists; remove it, or choose another name")
+    with drafting(path) as draft:
+        _WRITERS[format](model, draft)
 
 
 def _numpy(model: Model, path: Path) -> None:

@@ -1,6 +1,5 @@
 """A model as one C header, which ``header.h`` frames."""
 
-import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
@@ -13,7 +12,7 @@ from deap_geaf.activations.forward import Program
 from deap_geaf.activations.model import Model
 from deap_geaf.activations.outputs import decode_outputs
 from deap_geaf.data.encoding import Columns, Encoding, number_value, restore_values
-from deap_geaf.exporting.c_tracer import CTracer, literal, string
+from deap_geaf.exporting.c_tracer import CTracer, identifier, literal, string
 from deap_geaf.exporting.symbols import Symbol
 from deap_geaf.expressions import PRIMITIVES
 
@@ -31,7 +30,7 @@ class _Step(NamedTuple):
 
 def to_c_header(model: Model, name: str = "model") -> str:
     """The header's text. Its names begin with ``name``, so that a program can hold several."""
-    prefix = re.sub(r"^(?![a-z])", "model_", re.sub(r"[^a-z0-9]", "_", name.lower()))
+    prefix = identifier(name)
     encoding, head, steps = model.preprocessor, model.head(), [*_steps(model)]
     programs = list(dict.fromkeys(step.program for step in steps))
     labels = [str(label) for label in head.target.classes] or head.columns

@@ -1,12 +1,9 @@
 """A model as one Python file that needs NumPy alone."""
 
-import ast
 import base64
-import inspect
 import io
 import json
 from collections.abc import Callable
-from types import ModuleType
 
 import numpy as np
 
@@ -15,6 +12,7 @@ from deap_geaf.activations.export import rows, runtime
 from deap_geaf.activations.model import Model
 from deap_geaf.data import encoding
 from deap_geaf.data.columns import categories, cells, dates, numbers, types
+from deap_geaf.exporting.python_source import body_of
 from deap_geaf.expressions import primitives
 
 # Each uses only those before it.
@@ -70,7 +68,7 @@ def to_numpy_source(model: Model) -> str:
     np.savez_compressed(buffer, *arrays)
     # Users' names and labels enter only inside a string literal, as JSON.
     tail = _TAIL.format(document=json.dumps(document), weights=base64.b85encode(buffer.getvalue()))
-    parts = map(_body, (*_READING, primitives, outputs, forward, runtime))
+    parts = map(body_of, (*_READING, primitives, outputs, forward, runtime))
     return "\n\n".join([_HEAD.format(activations="\n".join(model.activations)), *parts, tail])
 
 
@@ -82,11 +80,4 @@ def to_inputs_source(model: Model, reader: Callable[..., np.ndarray] = rows.grap
     tail = _INPUTS_TAIL.format(
         reader=reader.__name__, encoding=json.dumps(model.preprocessor.to_json())
     )
-    return "\n\n".join([_INPUTS_HEAD, *map(_body, _READING), tail])
-
-
-def _body(module: ModuleType) -> str:
-    """A module without its docstring, and without the imports that the file itself satisfies."""
-    source = inspect.getsource(module)
-    lines = source.splitlines()[ast.parse(source).body[0].end_lineno :]
-    return "\n".join(line for line in lines if not line.startswith("from deap_geaf")).strip()
+    return "\n\n".join([_INPUTS_HEAD, *map(body_of, _READING), tail])

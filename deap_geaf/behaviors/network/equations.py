@@ -48,7 +48,6 @@ class Layer(NamedTuple):
     receptors: Array  # (P, 1, H, 3), or (P, T, H, 3) if each task has its own
     recurrent: Array | None = None  # (P, H, H)
     real: Array | None = None  # (P, H): false for padding
-    shifts: Array | None = None
 
 
 class Weights(NamedTuple):
@@ -69,8 +68,6 @@ def tuning(xp: Any, layer: Layer, nt: Array, how: Modulation) -> tuple[Array, Ar
     if how.gain and not how.signed:
         gain = xp.clip(gain, *GAIN_RANGE)
     gate = _SIGMOIDS[xp](p) if how.gate else xp.ones_like(p)
-    if layer.shifts is not None:
-        p = sum(layer.shifts[..., k] * nt[..., k, None] for k in range(3))
     return gain, how.strength * how.bias * p, gate
 
 

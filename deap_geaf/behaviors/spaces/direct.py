@@ -40,10 +40,6 @@ class DirectSpace:
                 spread(width, mean=1.0, deviation=0.1),
                 spread(tasks if settings.receptors_per_task else 1, width, 3, deviation=0.3),
                 spread(width, width, deviation=0.1) if recurrent else None,
-                None,
-                spread(1, width, 3, deviation=0.3)
-                if __import__("os").environ.get("SHIFTS")
-                else None,
             )
             for fan_in, width in pairwise((inputs, *settings.hidden))
         )

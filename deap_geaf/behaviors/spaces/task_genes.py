@@ -96,6 +96,11 @@ class TaskGenome:
                 return TaskGenes((*_levels(), random.getrandbits(1)), codons)
         raise InputError(f"the grammar wrote no finite activation in {_ATTEMPTS} attempts")
 
+    def plain(self) -> TaskGenes:
+        """Random levels, with the first activation that the grammar writes."""
+        genes, codons = self.initial(), (0,) * _CODONS
+        return genes._replace(codons=codons) if self._express(codons) else genes
+
     def mutated(self, genes: TaskGenes, task: int) -> TaskGenes:
         """Change the activation, flip the polarity, redraw the levels, or nudge them."""
         draw, (*levels, polarity) = random.random(), genes.nt

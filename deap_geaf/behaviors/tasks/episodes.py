@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from deap_geaf.behaviors.tasks.task import Task
+from deap_geaf.control.environment import Environment
 from deap_geaf.control.finding import read_variant
 from deap_geaf.errors import check_choice
 
@@ -34,21 +35,22 @@ def episode_tasks(
         )
         for text, (name, parameters) in zip(texts, variants, strict=True)
     ]
-    return [replace(task, description=_description(task, tasks)) for task in tasks]
-
-
-def _description(task: Task, tasks: list[Task]) -> dict[str, float] | None:
-    assert task.environment and task.interface
-    own = task.environment.parameters
-    variants = [
-        t.environment
-        for t in tasks
-        if t.environment and t.environment.name == task.environment.name
+    environments = [task.environment for task in tasks if task.environment]
+    return [
+        replace(task, description=_description(own, environments))
+        for task, own in zip(tasks, environments, strict=True)
     ]
+
+
+def _description(own: Environment, environments: list[Environment]) -> dict[str, float] | None:
+    variants = [other for other in environments if other.name == own.name]
     if any(
-        v.parameters.keys() != own.keys() or v.interface[:3] != task.interface[:3] for v in variants
+        other.parameters.keys() != own.parameters.keys() or other.interface[:3] != own.interface[:3]
+        for other in variants
     ):
         return None
-    varied = {k: v for k, v in own.items() if any(other.parameters[k] != v for other in variants)}
-    are_numbers = all(type(v.parameters[k]) in (int, float) for v in variants for k in varied)
-    return varied if varied and are_numbers else None
+    columns = {key: [other.parameters[key] for other in variants] for key in own.parameters}
+    varied = {key: column for key, column in columns.items() if column[1:] != column[:-1]}
+    if all(type(value) in (int, float) for column in varied.values() for value in column):
+        return {key: own.parameters[key] for key in varied} or None
+    return None

@@ -10,8 +10,9 @@ from deap_geaf.behaviors.tasks.grading import AGGREGATIONS
 from deap_geaf.control.environment import Played
 from deap_geaf.control.interface import Interface
 
-#: The size of an input at the extremes that random networks meet.
+#: The size of an input at the extremes of a middling episode of a random network.
 _REACH = 3.0
+_RARE = 0.05
 #: What a gain is worth in a task that is solved already.
 _SURPLUS = 0.3
 #: A user checks a threshold on about this many episodes, and should not find it missed.
@@ -22,23 +23,27 @@ def rescaled(interfaces: Sequence[Interface], played: Sequence[Played]) -> list[
     """Interfaces whose inputs have a size of about 1. An environment's variants share a scale."""
 
     def own(interface: Interface) -> Interface:
-        alike = [
-            p for other, p in zip(interfaces, played, strict=True) if other[:2] == interface[:2]
-        ]
-        low = np.min([p.lowest.min(axis=(0, 1)) for p in alike], axis=0)
-        high = np.max([p.highest.max(axis=(0, 1)) for p in alike], axis=0)
-        # Zero stays zero where it occurs, which keeps symmetries, and sparse inputs sparse.
-        centre = np.where((low <= 0) & (high >= 0), 0, low / 2 + high / 2)
-        extent = np.maximum(high - centre, centre - low)
-        is_known = np.isfinite(extent) & (extent > 1e-6 * abs(centre))
-        centre, spread = (
-            np.nan_to_num(centre, posinf=0, neginf=0),
-            np.where(is_known, extent / _REACH, 1),
-        )
-        ranges = interface.ranges._replace(centre=np.float32(centre), spread=np.float32(spread))
+        alike = [p for i, p in zip(interfaces, played, strict=True) if i[:2] == interface[:2]]
+        lows = np.concatenate([np.vstack(p.lowest) for p in alike])
+        highs = np.concatenate([np.vstack(p.highest) for p in alike])
+        centre, extent = _centre_and_extent(lows, highs)
+        ranges = interface.ranges._replace(centre=centre, spread=extent / _REACH)
         return interface._replace(ranges=ranges)
 
     return [*map(own, interfaces)]
+
+
+def _centre_and_extent(lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the extremes of each episode and input: how far a middling episode gets from a centre."""
+    lows, highs = (np.where(np.isfinite(one), one, 0) for one in (lows, highs))
+    # Zero stays zero where it occurs, which keeps symmetries, and sparse inputs sparse.
+    has_zero = (lows.min(axis=0) <= 0) & (highs.max(axis=0) >= 0)
+    centre = np.where(has_zero, 0, np.median(lows / 2 + highs / 2, axis=0))
+    extents = np.maximum(highs - centre, centre - lows)
+    usual, largest = np.median(extents, axis=0), extents.max(axis=0)
+    # An input that most episodes leave at rest is scaled by the others, and a constant one not.
+    extent = np.select([usual > _RARE * largest, largest > 0], [usual, largest], _REACH)
+    return centre, extent
 
 
 @dataclass(frozen=True)

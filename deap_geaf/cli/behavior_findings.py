@@ -1,0 +1,116 @@
+"""How ``deap-geaf behaviors`` tells of each kind of task."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from deap_geaf import serving
+from deap_geaf.behaviors import Task
+from deap_geaf.cli.session import as_score, table
+from deap_geaf.loading import load
+from deap_geaf.tracking import MLflowLogger
+
+#: One seed's entry in the command's report.
+Run = Mapping[str, Any]
+
+
+class Findings(Protocol):
+    """The words and artifacts for one kind of task."""
+
+    #: Of the column of scores.
+    heading: str
+
+    def scores(self, outcome: Mapping[str, Any]) -> dict[str, Any]:
+        """A run's entries for how well it did."""
+
+    def note(self, record: Mapping[str, Any]) -> str:
+        """For the progress bar, from a generation's record."""
+
+    def merit(self, run: Run) -> float:
+        """What orders the seeds that are solved alike."""
+
+    def score(self, run: Run, task: str) -> tuple[str, str]:
+        """A task's score, and a remark for the end of its row."""
+
+    def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
+        """Send the winner to MLflow."""
+
+
+class OfPatterns:
+    heading = "Score"
+
+    def scores(self, outcome: Mapping[str, Any]) -> dict[str, Any]:
+        return {"accuracy": outcome["accuracy"]}
+
+    def note(self, record: Mapping[str, Any]) -> str:
+        return f"worst task {min(record['accuracy'].values()):.0%}"
+
+    def merit(self, run: Run) -> float:
+        return sum(run["accuracy"].values())
+
+    def score(self, run: Run, task: str) -> tuple[str, str]:
+        scores = run.get("test", {}).get(task, {})
+        held_out = ", ".join(f"{metric} {as_score(value)}" for metric, value in scores.items())
+        return f"{run['accuracy'][task]:.1%}", held_out
+
+    def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
+        serving.log_model(logger, run["model"])
+
+
+@dataclass
+class OfEpisodes:
+    thresholds: Mapping[str, float | None]
+    heading = "Unseen return"
+
+    def scores(self, outcome: Mapping[str, Any]) -> dict[str, Any]:
+        own = {name: outcome[name] for name in ("returns", "fitness")}
+        return {"accuracy": None, **own, "thresholds": self.thresholds}
+
+    def note(self, record: Mapping[str, Any]) -> str:
+        return " ".join(f"{value:.4g}" for value in [*record.get("returns", {}).values()][:6])
+
+    def merit(self, run: Run) -> float:
+        return run["fitness"]
+
+    def score(self, run: Run, task: str) -> tuple[str, str]:
+        threshold = self.thresholds[task]
+        return (
+            f"{run['returns'][task]:.4g}",
+            "" if threshold is None else f"solved at {threshold:g}",
+        )
+
+    def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
+        from deap_geaf.plots.episodes import animate
+
+        logger.log_metrics({"unseen_return": run["returns"]})
+        logger.log_artifact(run["model"])
+        with tempfile.TemporaryDirectory() as folder:
+            animate(load(run["model"]), tasks, path := Path(folder, "winner.gif"))
+            logger.log_artifact(path)
+
+
+def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterator[Any]:
+    runs, pace = report["runs"], f"{1000 * report['seconds_per_generation']:.0f} ms a generation"
+    has_goal = "test" not in best and None not in best.get("thresholds", {}).values()
+    if runs[1:] and has_goal:
+        median = report["median_generation"]
+        solved = f"Solved {sum(run['solved'] for run in runs)} of {len(runs)} seeds"
+        yield solved + ("" if median is None else f", at a median of generation {median:g}") + "."
+    state = "solved" if best["solved"] else "was not solved" if has_goal else "ended"
+    yield (
+        f"Seed {best['seed']}{', the best,' if runs[1:] else ''} {state} at generation "
+        f"{best['generation']}: {best['hidden']} hidden neurons, {best['parameters']:,} "
+        f"parameters ({pace}).\n"
+    )
+    rows = []
+    for name, task in best["tasks"].items():
+        score, remark = findings.score(best, name)
+        nt = " ".join(f"{level:5.2f}" for level in task["nt"])
+        rows.append((name, score, nt, task["activation"], remark))
+    last = "Held out" if "test" in best else ""
+    yield table(("Task", findings.heading, "   DA   5HT    NE   ACh", "Activation", last), rows)
+    if steps := report["gradient_steps"]:
+        yield f"Each network was trained for {steps} gradient steps when it was evaluated."
+    yield f"\nThe model is in {best['model']}."
