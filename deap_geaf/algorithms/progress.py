@@ -30,6 +30,8 @@ class Progress:
     #: The best weighted value of each objective so far, and the generation that last raised one.
     best: tuple[float, ...] = ()
     improved_at: int = 0
+    #: The generations that began anew.
+    restarted_at: list[int] = field(default_factory=list)
     stopped_by: str | None = None
 
     @property
@@ -46,6 +48,8 @@ class Progress:
         """Append a generation's record."""
         self.history.append(record)
         _append(self.logbook, record, {})
+        if "restarted" in record:
+            self.restarted_at.append(self.gen)
         self.evaluations += record["nevals"]
         self.seconds += record["seconds"]
         self.compile_seconds += min(compile_seconds, record["seconds"])

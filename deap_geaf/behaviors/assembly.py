@@ -128,9 +128,13 @@ class Assembly(ABC):
         }
 
     def _scored(
-        self, individuals: Sequence[Any], columns: Mapping[str, Sequence[Any]]
+        self,
+        individuals: Sequence[Any],
+        columns: Mapping[str, Sequence[Any]],
+        counts: Sequence[Mapping[str, int] | None] | None = None,
     ) -> list[Scored]:
         """From a column of each detail to each individual's fitness values."""
         rows = zip(*columns.values(), strict=True)
         details = [dict(zip(columns, row)) for row in rows]  # noqa: B905 (the check is slow)
-        return list(map(self.objectives, individuals, details, strict=True))
+        counts = counts or [None] * len(details)
+        return list(map(self.objectives, individuals, details, counts, strict=True))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -112,11 +111,10 @@ class EpisodeEvaluator(Assembly):
         (interfaces, grading), results = self._scales, dict[int, Scored]()
         for decoded, networks in self.decode(individuals):
             columns = grading.details(self.arena.play(networks, interfaces, self._seeds, spread))
-            steps, places = columns.pop("steps"), decoded.members.tolist()
+            counts, places = [{"steps": n} for n in columns.pop("steps")], decoded.members.tolist()
             columns |= {"hidden": decoded.hidden.tolist(), "cut": decoded.cut.tolist()}
-            scored = self._scored([individuals[place] for place in places], columns)
-            for place, own, count in zip(places, scored, steps, strict=True):
-                results[place] = Scored(own, {"steps": count}, own.details)
+            scored = self._scored([individuals[place] for place in places], columns, counts)
+            results |= zip(places, scored, strict=True)
         return [results[place] for place in range(len(individuals))]
 
     def model(self, individual: Any) -> Model:
@@ -149,21 +147,19 @@ class EpisodeEvaluator(Assembly):
         return Tournament(self, toolbox)
 
     def restart_rule(self) -> Callable[[Progress], bool]:
-        return Levelled(self.settings.patience, _middling)
+        return Levelled(self.settings.patience)
 
     def reason_to_stop(self, progress: Progress) -> str | None:
-        """When the champion is sure to reach the thresholds, and gains no more where there are none."""
+        """When the champion surely reaches every threshold. Where a task has none, a whole start
+        must also have failed to beat the champion.
+        """
         record = details_of(progress.halloffame[0]) if progress.halloffame else {}
-        if self.has_front or not record.get("assured") or "crowned" not in record:
+        if "crowned" not in record or not record["assured"]:
             return None
         if None not in self.thresholds:
             return "solved"
-        patience, since = self.settings.patience, record["crowned"]
-        return (
-            "stagnation"
-            if patience and progress.gen - since > max(2 * patience, since / 2)
-            else None
-        )
+        later = [gen for gen in progress.restarted_at if gen > record["crowned"]]
+        return "stagnation" if later[1:] else None
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged. An environment's code is not known."""
@@ -198,7 +194,3 @@ class EpisodeEvaluator(Assembly):
 
 def _ranges(first: int, counts: Sequence[int]) -> list[np.ndarray]:
     return [np.arange(first, first + count) for count in counts]
-
-
-def _middling(population: Sequence[Any]) -> float:
-    return median_low([one.fitness.wvalues[0] for one in population if not has_failed(one)] or [0])

@@ -1,17 +1,18 @@
 """Rules that start a search again, since a population that has settled seldom moves on."""
 
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, median_low
 from typing import Any
 
 from deap_geaf.algorithms import Progress
+from deap_geaf.fitness import details_of, has_failed
 
 
 class Stalled:
     """Whether ``standing(population)`` has set no record for ``patience`` generations."""
 
     def __init__(self, patience: int | None, standing: Callable[[Sequence[Any]], float]) -> None:
-        self._patience, self._standing = patience, standing
+        self._patience, self._standing = patience or 0, standing
         #: The standing in each generation since a start.
         self._history: list[float] = []
 
@@ -19,7 +20,7 @@ class Stalled:
         if not self._patience:
             return False
         self._history.append(self._standing(progress.population))
-        if self._has_stalled(self._history[: -self._patience], self._history[-self._patience :]):
+        if self._has_stalled(progress):
             self._history = []
         return not self._history
 
@@ -29,18 +30,30 @@ class Stalled:
     def load_state(self, state: list[float]) -> None:
         self._history = state
 
-    def _has_stalled(self, earlier: list[float], recent: list[float]) -> bool:
+    def _has_stalled(self, progress: Progress) -> bool:
+        earlier, recent = self._history[: -self._patience], self._history[-self._patience :]
         return bool(earlier) and max(recent) <= max(earlier)
 
 
 class Levelled(Stalled):
-    """The same for a noisy standing, whose records are luck: whether its mean has not risen.
+    """For noisy scores, whose records are luck: whether the middling fitness has ceased to rise.
 
-    The later half of the time since a start is compared with the quarter before it, so a search
-    that has climbed for long is given long.
+    Its mean over ``patience`` generations must pass that of as many before by ``notable``, which is
+    a detail. Each restart adds ``patience`` to that span, so a slow climb gets its time in the end.
     """
 
-    def _has_stalled(self, earlier: list[float], recent: list[float]) -> bool:
-        history = earlier + recent
-        span = max(len(recent), len(history) // 3)
-        return len(earlier) >= span and fmean(history[-span:]) <= fmean(history[-2 * span : -span])
+    def __init__(self, patience: int | None) -> None:
+        super().__init__(patience, _middling)
+
+    def _has_stalled(self, progress: Progress) -> bool:
+        history, population = self._history, progress.population
+        span = self._patience * (1 + len(progress.restarted_at))
+        if len(history) < 2 * span:
+            return False
+        notable = [details_of(one).get("notable", 0) for one in population if not has_failed(one)]
+        rise = fmean(history[-span:]) - fmean(history[-2 * span : -span])
+        return rise <= median_low(notable or [0])
+
+
+def _middling(population: Sequence[Any]) -> float:
+    return median_low([one.fitness.wvalues[0] for one in population if not has_failed(one)] or [0])

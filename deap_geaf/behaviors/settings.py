@@ -226,9 +226,8 @@ TABLES = Settings(
 CONTROL = Settings(
     encoding="direct",
     strategy="cma",
-    hidden=(16,),
-    step=0.3,
-    modulation=Modulation(strength=1.0, signed=True),
+    hidden=(12,),
+    modulation=Modulation(strength=0.5, signed=True),
     grammar=(files(__package__) / "control.bnf").read_text(encoding="utf-8"),
     aggregation="mean",
     patience=50,

@@ -1,6 +1,5 @@
-"""Separable CMA-ES on a network's weights and NT levels, while its activations are inherited."""
+"""Separable CMA-ES on a network's weights and NT levels, with restarts that change its activations."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import copy
 from typing import Any, Unpack
@@ -17,9 +16,6 @@ from deap_geaf.algorithms.loop import Evaluate, Options, Outcome
 from deap_geaf.behaviors.spaces.task_genes import TaskGenes, TaskGenome, body_of
 from deap_geaf.seeding import generator
 
-#: The share of a population that hands its activations on, and of children that change one.
-_PARENTS, _MUTANTS = 0.25, 0.05
-
 
 def eaCMA(
     population: list[Any],
@@ -34,12 +30,12 @@ def eaCMA(
 ) -> Outcome:
     """Each generation is drawn around a centre, which begins at the first generation's best.
 
-    The centre itself is the first individual of each later population. A child takes each task's
-    codons from one of the best quarter. See ``evolve`` for the other arguments and the result.
+    The centre itself is the first individual of each later population. Weights fit one activation,
+    so the grammar writes another only at a restart. See ``evolve`` for the other arguments and the result.
     """
     facts = {"algorithm": "eaCMA", "step": step}
     strategy, anew = _Strategy(toolbox, genome, step), copy(toolbox)
-    anew.register("population", _with_other_activations, toolbox, genome)
+    anew.register("population", _next_start, toolbox, genome, population)
     return evolve(
         population, anew, strategy, ngen, stats, halloffame, verbose, algorithm=facts, **options
     )
@@ -48,30 +44,38 @@ def eaCMA(
 def with_plain_genes(make: Callable[[], Any], genome: TaskGenome) -> Any:
     """A new individual whose activations are all the grammar's first.
 
-    The weights soon adapt to whichever activation leads, and among random networks that is often
-    one that does little. So the search begins with a sound one, and a restart tries others.
+    Among random networks, the activation that does least often leads, and later proves poor.
     """
     individual = make()
     individual.genes = [genome.plain() for _ in individual.genes]
     return individual
 
 
-def _with_other_activations(toolbox: base.Toolbox, genome: TaskGenome) -> list[Any]:
-    population = toolbox.population()
-    for t in genome.evolving:
-        codons = genome.initial().codons
+def _next_start(toolbox: base.Toolbox, genome: TaskGenome, last: Sequence[Any]) -> list[Any]:
+    """New individuals with the activations so far, but for the task that has done worst."""
+    population, (best,) = toolbox.population(), selTruncation(last, 1)
+    written = [t for t, task in enumerate(genome.tasks) if task.activation is None]
+    if written:
+        codons = [genes.codons for genes in best.genes]
+        worst = (
+            max(written, key=best.losses.__getitem__)
+            if best.losses
+            else generator().choice(written)
+        )
+        codons[genome.writer_of(worst)] = genome.initial().codons
         for individual in population:
-            individual.genes[t] = individual.genes[t]._replace(codons=codons)
+            individual.genes = [
+                TaskGenes(g.nt, own) for g, own in zip(individual.genes, codons, strict=True)
+            ]
     return population
 
 
 class _Strategy:
     def __init__(self, toolbox: base.Toolbox, genome: TaskGenome, step: float) -> None:
-        self._toolbox, self._genome, self._step = toolbox, genome, step
+        self._toolbox, self._step = toolbox, step
         self._optimiser: Any = None
-        #: The tasks whose NT levels evolve, and those whose activations do.
+        #: The tasks whose NT levels evolve.
         self._tuned = [t for t, task in enumerate(genome.tasks) if task.nt is None]
-        self._written = [t for t, task in enumerate(genome.tasks) if task.activation is None]
 
     def begin(self, population: list[Any]) -> None:
         (best,) = selTruncation(population, 1)
@@ -83,10 +87,8 @@ class _Strategy:
     def __call__(self, population: list[Any], evaluate: Evaluate) -> list[Any]:
         optimiser = self._optimiser
         points = [optimiser.mean, *(optimiser.ask() for _ in population[1:])]
-        parents = selTruncation(population, max(round(_PARENTS * len(population)), 1))
-        offspring = [self._at(point, parents[0]) for point in points]
-        if self._written:
-            self._hand_on_activations(parents, offspring)
+        (best,) = selTruncation(population, 1)
+        offspring = [self._at(point, best) for point in points]
         evaluate(offspring)
         best_first = sorted(range(1, len(points)), key=lambda i: offspring[i].fitness, reverse=True)
         optimiser.tell([(points[i], rank) for rank, i in enumerate(best_first)])
@@ -111,13 +113,3 @@ class _Strategy:
             (*_, polarity), codons = child.genes[t]
             child.genes[t] = TaskGenes((*own, polarity), codons)
         return child
-
-    def _hand_on_activations(self, parents: Sequence[Any], offspring: Sequence[Any]) -> None:
-        random, (centre, *children) = generator(), offspring
-        for t in self._written:
-            pool = [parent.genes[t].codons for parent in parents]
-            centre.genes[t] = TaskGenes(centre.genes[t].nt, Counter(pool).most_common(1)[0][0])
-            for child, codons in zip(children, random.choices(pool, k=len(children)), strict=True):
-                if random.random() < _MUTANTS / len(self._written):
-                    codons = self._genome.mutated_codons(codons)
-                child.genes[t] = TaskGenes(child.genes[t].nt, codons)

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 #: Episodes of training for each one of a contest.
 _TRAINING_RATIO = 3
-#: A smaller gain in the score makes a new champion, and yet is no reason to search on.
-_NOTABLE_GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ class _Throne(tools.HallOfFame):
         winner, before = ranked[0], details_of(self[0]) if len(self) else {}
         level = winner.fitness.wvalues[0]
         mark = {"crowned": tournament.evaluator.generation, "level": level}
-        if level < before.get("level", -math.inf) + _NOTABLE_GAIN:
+        if level < before.get("level", -math.inf) + winner.fitness.details["notable"]:
             mark = {name: before[name] for name in mark}
         self.clear()
         self.insert(winner)

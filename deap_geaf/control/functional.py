@@ -45,7 +45,7 @@ class FunctionalEnvironment:
         circuit, activations, choices, seeds, interface = episodes
         shared = interface.ranges, self._params
         leaves, structure = jax.tree.flatten((jax.tree.map(lambda x: x[0], circuit), shared))
-        shapes = tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves)
+        shapes = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
         with _COMPILING:
             engine = _engine(self.env, interface.observations, interface.actions, structure, shapes)
         return Played(*engine(circuit, shared, seeds.astype(np.uint32), activations, choices))
@@ -118,7 +118,8 @@ def _transition(
 @lru_cache(maxsize=128)
 def _engine(env: Any, seen: Space, done: Space, structure: Any, shapes: tuple[Any, ...]) -> Engine:
     """Parameters are arguments, so the variants of an environment share one."""
-    return engine_for(partial(_episode, env, (seen, done)), *structure.unflatten(shapes))
+    examples = structure.unflatten([jax.ShapeDtypeStruct(*own) for own in shapes])
+    return engine_for(partial(_episode, env, (seen, done)), *examples)
 
 
 def _flat(observation: Array) -> Array:

@@ -61,7 +61,7 @@ class Mapped:
     def __call__(self, rows: np.ndarray, inner: Elementwise) -> list[np.ndarray]:
         """Each result for each of ``rows``, which ``as_rows`` makes."""
         count, blocks = len(rows), -(-len(rows) // LANES)
-        padded = np.concatenate([rows, np.repeat(rows[-1:], -count % LANES, axis=0)])
+        padded = rows[np.arange(blocks * LANES).clip(max=count - 1)] if count % LANES else rows
         source = np.ascontiguousarray(padded.reshape(blocks, LANES, self._reads).swapaxes(1, 2))
         target = np.empty((blocks, self._writes, LANES), np.uint32)
         self._code.call(source.ctypes.data, target.ctypes.data, blocks, inner.code.address)

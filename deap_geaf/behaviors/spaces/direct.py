@@ -32,11 +32,13 @@ class DirectSpace:
             """The paper's 0.5, and less where many inputs would saturate a neuron."""
             return min(0.5, 3.2 / math.sqrt(fan_in)) / (4 if settings.gradient_steps else 1)
 
+        # Without sizeable biases a network is an odd function, which CMA-ES seldom leaves.
+        bias = 1.0 if settings.strategy == "cma" else 0.1
         recurrent = settings.recurrent or settings.memory == "recurrent"
         layers = tuple(
             Layer(
                 spread(fan_in, width, deviation=scale(fan_in)),
-                spread(width, deviation=0.1),
+                spread(width, deviation=bias),
                 spread(width, mean=1.0, deviation=0.1),
                 spread(tasks if settings.receptors_per_task else 1, width, 3, deviation=0.3),
                 spread(width, width, deviation=0.1) if recurrent else None,

@@ -97,15 +97,16 @@ class TaskGenome:
         raise InputError(f"the grammar wrote no finite activation in {_ATTEMPTS} attempts")
 
     def plain(self) -> TaskGenes:
-        """Random levels, with the first activation that the grammar writes."""
-        genes, codons = self.initial(), (0,) * _CODONS
-        return genes._replace(codons=codons) if self._express(codons) else genes
+        """The grammar's first activation, and levels of either sign, which part tasks sooner."""
+        first, levels = (0,) * _CODONS, [random.gauss() for _ in range(3)]
+        return TaskGenes((*levels, 1), first if self._express(first) else self.initial().codons)
 
     def mutated(self, genes: TaskGenes, task: int) -> TaskGenes:
         """Change the activation, flip the polarity, redraw the levels, or nudge them."""
         draw, (*levels, polarity) = random.random(), genes.nt
         if not self.tasks[task].activation and (draw < 0.15 or self.tasks[task].nt is not None):
-            return genes._replace(codons=self.mutated_codons(genes.codons))
+            codons = tuple(ge.mutOneCodon([*genes.codons], _MAX_CODON, self.grammar)[0])
+            return genes._replace(codons=codons) if self._express(codons) else genes
         if draw > 0.75:
             return TaskGenes((*_levels(), random.getrandbits(1)), genes.codons)
         if draw > 0.7:
@@ -114,10 +115,9 @@ class TaskGenome:
         nudged = [min(max(random.gauss(level, step), 0.0), 1.0) for level in levels]
         return TaskGenes((*nudged, polarity), genes.codons)
 
-    def mutated_codons(self, codons: tuple[int, ...]) -> tuple[int, ...]:
-        """With one codon changed, unless they would then write no activation."""
-        changed = tuple(ge.mutOneCodon([*codons], _MAX_CODON, self.grammar)[0])
-        return changed if self._express(changed) else codons
+    def writer_of(self, task: int) -> int:
+        """The task whose codons write this one's activation: the first of its family, or itself."""
+        return next((one.members[0] for one in self._families if task in one.members), task)
 
     def read(self, individuals: Sequence[Any]) -> tuple[np.ndarray, list[Expression], np.ndarray]:
         """NT vectors (P, T, 4), the distinct activations, and which of them each (P, T) has."""

@@ -15,6 +15,8 @@ _REACH = 3.0
 _RARE = 0.05
 #: What a gain is worth in a task that is solved already.
 _SURPLUS = 0.3
+#: A gain is notable at this share of the returns' scatter plus their distance to the threshold.
+_NOTABLE = 0.1
 #: A user checks a threshold on about this many episodes, and should not find it missed.
 _CHECKED_ON, _STANDARD_ERRORS = 100, 2.0
 
@@ -81,10 +83,13 @@ class ReturnGrading:
             progress = (means - (1 - _SURPLUS) * surplus - self.floors) / self.spans
             score = AGGREGATIONS[self.aggregation](progress)
             assured = ~(np.stack([*map(_lower_bound, played)], axis=1) < self.thresholds)
+            scatter = np.stack([p.returns.std(axis=1) for p in played], axis=1)
+            notable = _NOTABLE * (scatter + np.fmax(self.thresholds - means, 0)) / self.spans
         columns = {
             "scores": means,
             "score": np.where(np.isfinite(means).all(axis=1), score, np.nan),
             "losses": np.exp(-progress.clip(min=-50)),
+            "notable": notable.mean(axis=1),
             "assured": assured.all(axis=1),
             "steps": sum(p.steps.sum(axis=1) for p in played),
         }
