@@ -17,7 +17,7 @@ from deap_geaf.behaviors.assembly import Assembly, MakeSpace
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.restarts import Levelled
-from deap_geaf.behaviors.settings import CONTROL, Settings
+from deap_geaf.behaviors.settings import Settings, settings_for_episodes
 from deap_geaf.behaviors.tasks import seeds
 from deap_geaf.behaviors.tasks.playing import Arena
 from deap_geaf.behaviors.tasks.returns import ReturnGrading, rescaled
@@ -46,7 +46,7 @@ class EpisodeEvaluator(Assembly):
 
     Args:
         tasks: From ``episode_tasks`` or ``Task.from_environment``.
-        settings: By default ``CONTROL``.
+        settings: By default ``CONTROL``, or ``DESCRIBED`` where tasks have descriptions.
         jobs: The cores to use; by default all. They change no result.
         shape: More inputs and outputs than the tasks need, as ``add_task`` may have.
         frozen: Modules whose logits are added to each network's.
@@ -69,7 +69,7 @@ class EpisodeEvaluator(Assembly):
     ) -> None:
         check_together(tasks)
         settings, environments = (
-            settings or CONTROL,
+            settings or settings_for_episodes(tasks),
             [t.environment for t in tasks if t.environment],
         )
         if len(environments) < len(tasks):

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from deap_geaf.behaviors.network import Modulation
 from deap_geaf.behaviors.tasks.grading import AGGREGATIONS
 from deap_geaf.behaviors.tasks.patterns import LOSSES
+from deap_geaf.behaviors.tasks.task import Task
 from deap_geaf.cppn.config import DEFAULTS
 from deap_geaf.errors import InputError, check_choice, check_range
 from deap_geaf.searching import Measure
@@ -234,3 +235,10 @@ CONTROL = Settings(
     population=64,
     generations=3000,
 )
+
+#: For tasks with descriptions. A modulated gain fits the trained ones, and misses those between.
+DESCRIBED = CONTROL.changed(modulation=Modulation(strength=1.0, gain=False))
+
+
+def settings_for_episodes(tasks: Sequence[Task]) -> Settings:
+    return DESCRIBED if any(task.description for task in tasks) else CONTROL

@@ -33,15 +33,13 @@ class Environments:
         )
 
 
-def settings_of(workspace: Workspace, config: cppn.Config | None) -> Settings:
+def settings_of(workspace: Workspace, config: cppn.Config | None, settings: Settings) -> Settings:
+    """With the options applied to the ``settings`` that suit the tasks."""
     options = workspace.options
-    settings = behaviors.PRESETS[options.preset]
     if workspace.settings:
         settings = Settings.from_json(workspace.settings)
-    elif options.data and options.preset == "default" and options.encoding != "substrate":
-        settings = behaviors.TABLES
-    elif options.env and options.preset == "default":
-        settings = behaviors.CONTROL
+    elif options.preset != "default":
+        settings = behaviors.PRESETS[options.preset]
     if config:
         settings = settings.changed(cppn=config.settings, nudges=0.0, speciation=config.speciation)
         settings = settings.changed(population=config.population or settings.population)

@@ -11,8 +11,9 @@ from typing import Any
 from deap_geaf import cppn
 from deap_geaf.algorithms import Progress
 from deap_geaf.algorithms.progress import logbook_of
-from deap_geaf.behaviors import EpisodeEvaluator, Evaluator, Settings, Task
+from deap_geaf.behaviors import PRESETS, TABLES, EpisodeEvaluator, Evaluator, Task
 from deap_geaf.behaviors.assembly import Assembly
+from deap_geaf.behaviors.settings import settings_for_episodes
 from deap_geaf.cli.behavior_findings import Findings, OfEpisodes, OfPatterns, summary
 from deap_geaf.cli.behavior_options import Environments, patterns_of, settings_of
 from deap_geaf.cli.rows import Rows
@@ -37,12 +38,9 @@ def run(workspace: Workspace, as_json: bool) -> None:
     config = cppn.Config.from_file(options.config) if options.config else None
     if options.seed is None:
         options.seed = config.seed if config and config.seed else 0
-    settings = settings_of(workspace, config)
     # The evaluator refuses what does not fit, before anything starts.
-    evaluator, source, rows, findings = (_episodes if options.env else _patterns)(
-        workspace, settings
-    )
-    tasks = evaluator.tasks
+    evaluator, source, rows, findings = (_episodes if options.env else _patterns)(workspace, config)
+    tasks, settings = evaluator.tasks, evaluator.settings
     workspace.begin(
         settings.to_json(),
         data=rows and rows.fingerprint,
@@ -96,15 +94,18 @@ def run(workspace: Workspace, as_json: bool) -> None:
     session.report(as_json, report, summary(report, best, findings))
 
 
-def _patterns(workspace: Workspace, settings: Settings) -> Problem:
+def _patterns(workspace: Workspace, config: cppn.Config | None) -> Problem:
     tasks, rows = patterns_of(workspace)
-    return Evaluator(tasks, settings), tasks, rows, OfPatterns()
+    usual = TABLES if rows and workspace.options.encoding != "substrate" else PRESETS["default"]
+    return Evaluator(tasks, settings_of(workspace, config, usual)), tasks, rows, OfPatterns()
 
 
-def _episodes(workspace: Workspace, settings: Settings) -> Problem:
+def _episodes(workspace: Workspace, config: cppn.Config | None) -> Problem:
     options = workspace.options
     source = Environments(options.env, options.threshold or [], options.activation)
-    evaluator = EpisodeEvaluator(source(options.seed), settings, jobs=options.jobs)
+    tasks = source(options.seed)
+    settings = settings_of(workspace, config, settings_for_episodes(tasks))
+    evaluator = EpisodeEvaluator(tasks, settings, jobs=options.jobs)
     names = [task.name for task in evaluator.tasks]
     return evaluator, source, None, OfEpisodes(dict(zip(names, evaluator.thresholds, strict=True)))
 

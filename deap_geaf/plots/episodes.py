@@ -41,11 +41,12 @@ def plot_returns(logbook: tools.Logbook) -> Figure:
 def animate(model: Model, tasks: Sequence[Task], path: StrPath) -> None:
     """Write a GIF of an unseen episode in each of the first nine tasks.
 
+    ``tasks`` bring the environments, in the order of the model's own.
     An environment that cannot draw itself is shown by its first ten observations over time.
     """
     films = {
-        task.name: task.environment.film(model.controller(task.name), UNSEEN, _FRAMES)
-        for task in tasks[:_MOST_TASKS]
+        own.name: task.environment.film(model.controller(own.name), UNSEEN, _FRAMES)
+        for own, task in zip(model.tasks[:_MOST_TASKS], tasks, strict=False)
         if task.environment
     }
     columns, (width, height) = min(len(films), _COLUMNS), (_PANEL[0], _PANEL[1] + _CAPTION)
