@@ -1,4 +1,4 @@
-"""Classic control: steps a second, the time to solve beside the peers, and five tasks in one network.
+"""Classic control: steps a second, the time to solve beside peers, and five tasks at once.
 
 python benchmarks/control.py steps|solving|together [--tensorneat FOLDER] [--results FILE]
 

@@ -8,7 +8,8 @@ import griffe
 MODULES = (
     *("", ".algorithms", ".ge", ".expressions", ".data", ".searching", ".activations"),
     ".activations.export",
-    *(".cppn", ".substrate", ".behaviors", ".tracking", ".serving", ".plots", ".plots.behaviors"),
+    *(".cppn", ".substrate", ".behaviors", ".control.controller", ".tracking", ".serving"),
+    *(".plots", ".plots.behaviors", ".plots.episodes"),
     *(".studies", ".studies.trials", ".studies.statistics"),
 )
 

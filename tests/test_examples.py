@@ -14,5 +14,5 @@ def test_an_example_runs_and_logs_its_generations(script):
     assert {run.info.status for run in runs} == {"FINISHED"}
     assert any({"nevals", "fitness_best"} & {*run.data.metrics} for run in runs)
     if script.stem == "cartpole":
-        returns = [runs[0].data.metrics[f"unseen_return/{n}"] for n in ("left", "stay", "right")]
-        assert min(returns) >= 240
+        returns = [v for name, v in runs[0].data.metrics.items() if name.startswith("unseen_")]
+        assert (len(returns), min(returns) >= 475) == (3, True)

@@ -173,6 +173,8 @@ def _advance(
         population[:] = toolbox.population()
     if progress.history and not anew:
         population[:] = step(population, evaluate)
+        if hasattr(toolbox, "redraw"):  # for survivors that the step has not scored again
+            evaluate(population)
     else:
         evaluate(population)
         getattr(step, "begin", lambda _: None)(population)

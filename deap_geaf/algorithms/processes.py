@@ -51,10 +51,15 @@ def map_in_processes(
                 yield finished.get().result()
 
 
-def _serve(lifeline: Any) -> None:
-    """A worker leaves signals to its parent, and ends when that lets go or is killed."""
+def ignore_signals() -> None:
+    """For a worker, whose parent decides when to stop."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+
+
+def _serve(lifeline: Any) -> None:
+    """A worker ends when its parent lets go or is killed."""
+    ignore_signals()
 
     def end_with_parent() -> None:
         lifeline.poll(None)

@@ -40,8 +40,8 @@ class _Scales(NamedTuple):
 class EpisodeEvaluator(Assembly):
     """A DEAP ``evaluate`` for tasks of episodes.
 
-    Its details are ``scores``, each task's mean return; ``score``, the tasks' progress from a random
-    network's return at 0 to the threshold at 1; and the number of ``hidden`` neurons. This
+    Its details are ``scores``, each task's mean return; ``score``, the tasks' progress from a
+    random network's return at 0 to the threshold at 1; and the number of ``hidden`` neurons. This
     package's algorithms draw new episodes for each generation, and DEAP's own keep the first ones.
 
     Args:
@@ -83,7 +83,7 @@ class EpisodeEvaluator(Assembly):
             tasks, settings, shape, len(tasks), frozen, objectives, space, len(objectives) > 1
         )
         self.arena = Arena(environments, thread_count(jobs))
-        #: For each task: the return at which it is solved, and its episodes for training and judging.
+        #: For each task: the return that solves it, and its episodes for training and judging.
         self.thresholds = [
             next((t for t in (task.threshold, settings.threshold) if t is not None), one.threshold)
             for task, one in zip(tasks, environments, strict=True)
@@ -108,6 +108,8 @@ class EpisodeEvaluator(Assembly):
 
     def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
+        if not individuals:
+            return []
         (interfaces, grading), results = self._scales, dict[int, Scored]()
         for decoded, networks in self.decode(individuals):
             columns = grading.details(self.arena.play(networks, interfaces, self._seeds, spread))

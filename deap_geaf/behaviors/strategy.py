@@ -1,4 +1,4 @@
-"""Separable CMA-ES on a network's weights and NT levels, with restarts that change its activations."""
+"""Separable CMA-ES on weights and NT levels, with restarts that change an activation."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -31,7 +31,8 @@ def eaCMA(
     """Each generation is drawn around a centre, which begins at the first generation's best.
 
     The centre itself is the first individual of each later population. Weights fit one activation,
-    so the grammar writes another only at a restart. See ``evolve`` for the other arguments and the result.
+    so the grammar writes another only at a restart. See ``evolve`` for the other arguments and
+    the result.
     """
     facts = {"algorithm": "eaCMA", "step": step}
     strategy, anew = _Strategy(toolbox, genome, step), copy(toolbox)

@@ -62,7 +62,7 @@ class OfPatterns:
 @dataclass
 class OfEpisodes:
     thresholds: Mapping[str, float | None]
-    heading = "Unseen return"
+    heading = "Return"
 
     def scores(self, outcome: Mapping[str, Any]) -> dict[str, Any]:
         own = {name: outcome[name] for name in ("returns", "fitness")}
@@ -78,7 +78,7 @@ class OfEpisodes:
         threshold = self.thresholds[task]
         return (
             f"{run['returns'][task]:.4g}",
-            "" if threshold is None else f"solved at {threshold:g}",
+            "" if threshold is None else f"{threshold:g}",
         )
 
     def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
@@ -109,8 +109,10 @@ def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterato
         score, remark = findings.score(best, name)
         nt = " ".join(f"{level:5.2f}" for level in task["nt"])
         rows.append((name, score, nt, task["activation"], remark))
-    last = "Held out" if "test" in best else ""
+    last = "Held out" if "test" in best else "Needs" if "returns" in best else ""
     yield table(("Task", findings.heading, "   DA   5HT    NE   ACh", "Activation", last), rows)
+    if "returns" in best:
+        yield "Returns are means over episodes that had no part in the search."
     if steps := report["gradient_steps"]:
         yield f"Each network was trained for {steps} gradient steps when it was evaluated."
     yield f"\nThe model is in {best['model']}."

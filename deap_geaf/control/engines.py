@@ -17,7 +17,7 @@ count_jax_compiling()
 #: ``episode(activate, network, shared, seed)`` returns a tuple of arrays.
 Episode = Callable[..., Any]
 
-_XLA_LANES = 32
+_XLA_LANES = 128
 
 
 class Engine(Protocol):

@@ -78,8 +78,8 @@ class Environment(Protocol):
         """Run them all. An episode depends on nothing but its network and its seed."""
 
     @staticmethod
-    def spread(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterable[Any]:
-        """``map`` on several cores, in the way that speeds ``play`` up."""
+    def play_all(work: Sequence[tuple[Environment, Episodes]], jobs: int) -> Iterable[Played]:
+        """Play in environments of this kind, on several cores, in the way that speeds them up."""
 
     def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
         """One episode under a controller, with at most so many pictures."""
@@ -92,7 +92,7 @@ def interface_of(name: str, observations: Any, actions: Any) -> Interface:
     if not done.choices:
         if np.dtype(actions.dtype).kind != "f":
             raise InputError(f"{name} has a Box of {np.dtype(actions.dtype)} actions; use Discrete")
-        low, high = (_flat(bound, done.shape) for bound in (actions.low, actions.high))
+        low, high = _bound(actions.low, done.shape, 1), _bound(actions.high, done.shape, -1)
     bounded = np.maximum(abs(low), abs(high)) < _NO_BOUND
     first, last = np.where(bounded, low, -1), np.where(bounded, high, 1)
     middle = np.clip((first + last) / 2, low, high)
@@ -108,9 +108,8 @@ def _space(name: str, role: str, space: Any) -> Space:
         found = Space(tuple(map(int, np.atleast_1d(space.shape))))
     else:
         remedy = ", which Gymnasium's FlattenObservation makes" if role == "observation" else ""
-        raise InputError(
-            f"{name} has a {type(space).__name__} {role} space; it must be Discrete or a Box{remedy}"
-        )
+        kind = type(space).__name__
+        raise InputError(f"{name}'s {role} space is a {kind}; it must be Discrete or a Box{remedy}")
     if not 1 <= found.neurons <= MAX_NEURONS:
         raise InputError(
             f"{name}'s {role} space needs {found.neurons:,} neurons; the limit is {MAX_NEURONS:,}"
@@ -118,8 +117,10 @@ def _space(name: str, role: str, space: Any) -> Space:
     return found
 
 
-def _flat(bound: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """In float32, rounded inwards, so that an action at a bound is still inside its space."""
+def _bound(bound: Any, shape: tuple[int, ...], inwards: int) -> np.ndarray:
+    """Flat, and rounded inwards to float32, so that an action at a bound is inside its space."""
     exact = np.broadcast_to(np.asarray(bound, float), shape).ravel()
     with np.errstate(over="ignore"):
-        return exact.astype(np.float32)
+        rounded = exact.astype(np.float32)
+    is_outside = inwards * rounded < inwards * exact
+    return np.where(is_outside, np.nextafter(rounded, np.float32(inwards * np.inf)), rounded)

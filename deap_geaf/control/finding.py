@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import cache, partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from deap_geaf.control.environment import Environment
 from deap_geaf.errors import InputError, MissingExtra, import_extra
 
 _LIMITS = {"max_steps_in_episode", "max_episode_steps"}
+_GYMNAX_NAMES = {"max_episode_steps": "max_steps_in_episode"}
 #: Parameters that gymnax keeps beside those that they follow from, and does not work out.
 _DERIVED: Mapping[str, Mapping[str, Callable[[Any], float]]] = {
     "CartPole-v1": {
@@ -36,8 +38,10 @@ def find(source: Any, parameters: Mapping[str, Any]) -> Environment:
     from deap_geaf.control.stateful import StatefulEnvironment
 
     make = partial(source, **parameters)
-    name = getattr(make.func, "__name__", type(make.func).__name__)
-    return StatefulEnvironment(name, dict(parameters), make)
+    with closing(make()) as env:
+        name = env.spec.id if env.spec else type(env.unwrapped).__name__
+        threshold = env.spec and _threshold(env.spec, parameters)
+    return StatefulEnvironment(name, dict(parameters), make, threshold)
 
 
 def read_variant(text: str) -> tuple[str, dict[str, Any]]:
@@ -67,7 +71,7 @@ def _by_id(name: str, parameters: dict[str, Any]) -> Environment:
     if ":" in name or name not in import_extra("gymnax", "control").registered_envs:
         return _registered(name, parameters)
     env, in_both = _gymnax(name), name in gymnasium.registry
-    if in_both and not parameters.keys() <= _fields(env.default_params):
+    if in_both and not parameters.keys() - _LIMITS <= _fields(env.default_params):
         try:
             return _registered(name, parameters)
         except InputError as error:
@@ -87,7 +91,10 @@ def _gymnax(name: str) -> Any:
 def _functional(name: str, env: Any, parameters: Mapping[str, Any], **more: Any) -> Environment:
     from deap_geaf.control.functional import FunctionalEnvironment
 
-    params = env.default_params
+    params, given = env.default_params, dict(parameters)
+    if not (dataclasses.is_dataclass(params) and hasattr(params, "max_steps_in_episode")):
+        raise InputError(f"{name}'s default_params must be a dataclass with max_steps_in_episode")
+    parameters = {_GYMNAX_NAMES.get(key, key): value for key, value in given.items()}
     if unknown := sorted(parameters.keys() - _fields(params)):
         known = ", ".join(sorted(_fields(params)))
         raise InputError(f"{name} has no parameter {unknown[0]}; choose from {known}")
@@ -95,7 +102,7 @@ def _functional(name: str, env: Any, parameters: Mapping[str, Any], **more: Any)
     params = dataclasses.replace(params, **changes)
     for key, derive in _DERIVED.get(name, {}).items():
         params = dataclasses.replace(params, **{key: parameters.get(key, derive(params))})
-    return FunctionalEnvironment(name, dict(parameters), env, params, **more)
+    return FunctionalEnvironment(name, given, env, params, **more)
 
 
 def _fields(params: Any) -> set[str]:
@@ -114,6 +121,7 @@ def _like(usual: Any, key: str, value: Any) -> Any:
 
 def _registered(name: str, parameters: dict[str, Any]) -> Environment:
     import gymnasium
+    from gymnasium.envs.registration import load_env_creator
 
     from deap_geaf.control.stateful import StatefulEnvironment
 
@@ -121,16 +129,19 @@ def _registered(name: str, parameters: dict[str, Any]) -> Environment:
         env = gymnasium.make(name, **parameters)
     except gymnasium.error.DependencyNotInstalled as error:
         raise MissingExtra(f"{name}: {error}") from error
-    except (gymnasium.error.Error, ModuleNotFoundError, TypeError) as error:
+    except Exception as error:  # each environment has its own way to refuse a parameter
         cause = str(error).split(" was raised from ")[0].strip().rstrip(".")
         raise InputError(f"cannot make the environment {name}: {cause}") from error
     env.close()
-    # A spec, unlike an id, also works in a process where the user's script has not registered it.
-    assert env.spec is not None
-    make = partial(gymnasium.make, env.spec, disable_env_checker=True)
+    # With the class itself, a spec also works in a process that has not run the user's script.
+    spec = env.spec
+    assert spec is not None
+    if isinstance(spec.entry_point, str):
+        spec = dataclasses.replace(spec, entry_point=load_env_creator(spec.entry_point))
+    make = partial(gymnasium.make, spec, disable_env_checker=True)
     draws = "rgb_array" in env.metadata.get("render_modes", ())
     drawing = partial(make, render_mode="rgb_array") if draws else None
-    return StatefulEnvironment(name, parameters, make, _threshold(env.spec, parameters), drawing)
+    return StatefulEnvironment(name, parameters, make, _threshold(spec, parameters), drawing)
 
 
 def _threshold(spec: Any, parameters: Mapping[str, Any]) -> float | None:

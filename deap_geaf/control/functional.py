@@ -13,7 +13,7 @@ import numpy as np
 from deap_geaf.algorithms.batching import map_in_threads
 from deap_geaf.control.circuit import Circuit, Memory, advance, blank_memory
 from deap_geaf.control.engines import Engine, engine_for
-from deap_geaf.control.environment import Effort, Episodes, Film, Played, interface_of
+from deap_geaf.control.environment import Effort, Environment, Episodes, Film, Played, interface_of
 from deap_geaf.control.interface import Interface, Ranges, Space
 
 Array = Any
@@ -25,7 +25,7 @@ _COMPILING = Lock()
 class FunctionalEnvironment:
     """An ``Environment`` from an object with gymnax's methods, and its parameters.
 
-    ``twin`` makes the same environment of Gymnasium's, which draws it.
+    ``twin`` makes the same environment in Gymnasium, which can draw it.
     """
 
     name: str
@@ -33,7 +33,7 @@ class FunctionalEnvironment:
     env: Any
     params: Any
     threshold: float | None = None
-    twin: Any = None
+    twin: Callable[[], Environment] | None = None
     effort = Effort(training=8, judging=256, part=512)
 
     def __post_init__(self) -> None:
@@ -51,8 +51,8 @@ class FunctionalEnvironment:
         return Played(*engine(circuit, shared, seeds.astype(np.uint32), activations, choices))
 
     @staticmethod
-    def spread(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterable[Any]:
-        return map_in_threads(function, items, jobs)
+    def play_all(work: Sequence[tuple[Environment, Episodes]], jobs: int) -> Iterable[Played]:
+        return map_in_threads(lambda pair: pair[0].play(pair[1]), work, jobs)
 
     def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
         if self.twin:

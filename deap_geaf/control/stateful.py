@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from multiprocessing import current_process
 from typing import Any
 
 import gymnasium
@@ -10,8 +11,9 @@ import numpy as np
 from gymnasium.vector import SyncVectorEnv
 from joblib.externals import loky
 
+from deap_geaf.algorithms.processes import ignore_signals
 from deap_geaf.control.circuit import advance, blank_memory
-from deap_geaf.control.environment import Effort, Episodes, Film, Played, interface_of
+from deap_geaf.control.environment import Effort, Environment, Episodes, Film, Played, interface_of
 from deap_geaf.control.stepping import activating, map_arrays
 from deap_geaf.errors import InputError
 from deap_geaf.seeding import preserving_random
@@ -76,10 +78,11 @@ class StatefulEnvironment:
         return Played(returns, steps, lowest, highest)
 
     @staticmethod
-    def spread(function: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterable[Any]:
-        if jobs == 1 or len(items) == 1:
-            return map(function, items)
-        return loky.get_reusable_executor(jobs).map(function, items)
+    def play_all(work: Sequence[tuple[Environment, Episodes]], jobs: int) -> Iterable[Played]:
+        if jobs == 1 or len(work) == 1 or current_process().daemon:  # a daemon may have no children
+            return map(_play, work)
+        workers = loky.get_reusable_executor(jobs, initializer=ignore_signals)
+        return workers.map(_play, work)
 
     def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
         seen, actions, rewards = [], [], []
@@ -106,6 +109,11 @@ class StatefulEnvironment:
                 if time in drawn:
                     pictures.append(np.asarray(env.render(), np.uint8).copy())
         return pictures
+
+
+def _play(pair: tuple[Environment, Episodes]) -> Played:
+    environment, episodes = pair
+    return environment.play(episodes)
 
 
 class _OneEpisode(gymnasium.Wrapper[Any, Any, Any, Any]):

@@ -1,4 +1,4 @@
-"""JAX's elementwise primitives on vectors, with XLA's results wherever LLVM's would be undefined."""
+"""JAX's elementwise primitives on vectors, with XLA's results where LLVM's are undefined."""
 
 import math
 import operator
@@ -9,7 +9,18 @@ import numpy as np
 from llvmlite import ir
 
 from deap_geaf.simd import elementary
-from deap_geaf.simd.vectors import FLOATS, INTEGERS, LANES, Value, fma, llvm, splat, where
+from deap_geaf.simd.vectors import (
+    FLOATS,
+    INTEGERS,
+    LANES,
+    Value,
+    Variable,
+    fma,
+    llvm,
+    splat,
+    when,
+    where,
+)
 
 MASKS = ir.VectorType(ir.IntType(1), LANES)
 #: The vector that holds each kind of number, by NumPy's letter for the kind.
@@ -58,9 +69,13 @@ def _power(base: Value, exponent: Value) -> Value:
 
 
 def _remainder(a: Value, b: Value) -> Value:
-    """The C library's takes one float at a time. This differs from it only by rounding."""
-    quotient = llvm("trunc", a / b)
-    return where(quotient.equals(0), a, fma(-quotient, b, a))
+    """The C library's takes one float at a time, so it is only for a quotient rounded wrongly."""
+    rest = Variable(fma(-llvm("trunc", a / b), b, a))
+    size = rest.value * _sign(a)
+    is_wrong = ((size >= 0) & (size < llvm("fabs", b))) ^ -1
+    with when(is_wrong.any(), likely=False):
+        rest.value = where(is_wrong, a.combine("frem", b), rest.value)
+    return rest.value
 
 
 def _divide(instruction: str, a: Value, b: Value) -> Value:

@@ -54,6 +54,24 @@ def test_a_table_s_targets_are_scored_on_held_out_rows():
     assert set(said["side"]) == {"'=right", "left"}  # a spreadsheet must not run a label
 
 
+def test_environments_are_logged_with_their_returns_and_a_film_and_exported():
+    names = ["CartPole-v1", "Pendulum-v1,g=5", "Pendulum-v1,g=8"]
+    line = [word for name in names for word in ("--env", name)]
+    line += ["--threshold", "Pendulum-v1=-50", "--generations", 3, "--population", 8]
+    (run,) = report("behaviors", *line, "--out", "out")["runs"]
+    assert run["thresholds"] == dict(zip(names, (475, -50, -50), strict=True))
+    assert [*run["returns"]] == names
+    assert [step for step, _ in history(run["run_id"], "returns/CartPole-v1")] == [0, 1, 2, 3]
+    assert history(run["run_id"], "unseen_return/CartPole-v1")[0][1] == run["returns"][names[0]]
+    files = {artifact.path for artifact in store().list_artifacts(run["run_id"])}
+    assert files >= {"winner.gif", "returns.png", "model.npz"}
+    assert load("out").controller(description={"g": 6})([1, 0, 0]).shape == (1,)
+    assert command("export", "out", "--format", "c").stdout == "out/model.h\n"
+
+    many = report("behaviors", *line, "--seeds", 2, "--jobs", 2, "--no-tracking")
+    assert many["runs"][0]["returns"] == run["returns"] != many["runs"][1]["returns"]
+
+
 def test_what_a_neat_python_file_sets_runs_or_is_named():
     search = "pop_size = 20\nseed = 7\nfitness_threshold = 0.01\nreset_on_extinction = True"
     Path("c.ini").write_text(f"[NEAT]\n{search}\n[DefaultGenome]\nnum_inputs = 5\n")
@@ -72,6 +90,9 @@ def test_what_a_neat_python_file_sets_runs_or_is_named():
         (["--config", "c.ini"], "num_inputs = 2"),
         (["--depth", "13"], "depth must be between 0 and 12"),
         (["--encoding", "direct", "--depth", "2"], "for a substrate"),
+        (["--env", "Nowhere-v0"], "cannot make the environment Nowhere-v0"),
+        (["--env", "CartPole-v1", "--tasks", "xor"], "one of --tasks and --env"),
+        (["--memory", "plastic"], "--memory is for --env"),
         (["--activation", "import os"], "invalid syntax"),
     ],
 )

@@ -29,6 +29,16 @@ from tests.helpers import (
 JOBS = {
     "activations": ("activations", "spirals", "--preset", "paper", "--population", 30),
     "behaviors": ("behaviors", "--preset", "paper", "--activation", "tanh", "--population", 100),
+    "episodes": (
+        *(
+            "behaviors",
+            "--env",
+            "Pendulum-v1",
+            "--env",
+            "gymnasium:Pendulum-v1,max_episode_steps=9",
+        ),
+        *("--population", 20, "--memory", "plastic", "--threshold", 0),
+    ),
 }
 
 
@@ -45,7 +55,8 @@ def logged(folder):
 
 
 @pytest.mark.parametrize(
-    ("job", "sent"), [("activations", signal.SIGINT), ("behaviors", signal.SIGTERM)]
+    ("job", "sent"),
+    [("activations", signal.SIGINT), ("behaviors", signal.SIGTERM), ("episodes", signal.SIGINT)],
 )
 def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job, sent):
     line = (*JOBS[job], "--generations", 400)

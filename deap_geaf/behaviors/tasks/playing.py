@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class Arena:
             for task, (interface, own) in enumerate(zip(interfaces, seeds, strict=True))
         ]
         work = [(task, piece) for task, grid in enumerate(grids) for row in grid for piece in row]
-        results = iter(spread(self, work) if spread else self._spread(work))
+        results = iter(spread(self, work) if spread else self._play_here(work))
         return [
             Played.joined(
                 [Played.joined([next(results) for _ in row], axis=1) for row in grid], axis=0
@@ -62,10 +61,11 @@ class Arena:
                 for own in np.split(seeds, range(part, len(seeds), part))
             ]
 
-    def _spread(self, work: Sequence[Work]) -> Iterator[Played]:
+    def _play_here(self, work: Sequence[Work]) -> Iterator[Played]:
         """Each kind of environment uses the cores in its own way."""
-        results: dict[int, Any] = {}
-        for kind in dict.fromkeys(type(environment) for environment in self.environments):
-            own = [i for i, (task, _) in enumerate(work) if type(self.environments[task]) is kind]
-            results |= zip(own, kind.spread(self, [work[i] for i in own], self._jobs), strict=True)
-        return (results[i] for i in range(len(work)))
+        pairs = [(self.environments[task], episodes) for task, episodes in work]
+        results = {
+            kind: iter(kind.play_all([pair for pair in pairs if type(pair[0]) is kind], self._jobs))
+            for kind in {*map(type, self.environments)}
+        }
+        return (next(results[type(environment)]) for environment, _ in pairs)

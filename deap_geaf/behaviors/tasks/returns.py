@@ -36,7 +36,7 @@ def rescaled(interfaces: Sequence[Interface], played: Sequence[Played]) -> list[
 
 
 def _centre_and_extent(lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From the extremes of each episode and input: how far a middling episode gets from a centre."""
+    """From each episode's extremes of each input: how far a middling one gets from a centre."""
     lows, highs = (np.where(np.isfinite(one), one, 0) for one in (lows, highs))
     # Zero stays zero where it occurs, which keeps symmetries, and sparse inputs sparse.
     has_zero = (lows.min(axis=0) <= 0) & (highs.max(axis=0) >= 0)

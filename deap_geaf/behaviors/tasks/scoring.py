@@ -3,6 +3,7 @@
 from __future__ import annotations  # some are imported only for the type checker
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
@@ -18,7 +19,7 @@ from deap_geaf.errors import InputError
 if TYPE_CHECKING:
     from deap_geaf.behaviors.model import Model
 
-#: From networks, and a ``seed`` if it asks for one, to their scores: (networks,) or (networks, tasks).
+#: From networks, and maybe a ``seed``, to their scores: (networks,) or (networks, tasks).
 FitnessFunction = Callable[..., ArrayLike]
 
 
@@ -63,5 +64,5 @@ class FunctionScoring:
 
 def takes_seed(function: FitnessFunction) -> bool:
     """Whether it has a parameter ``seed`` that it cannot do without."""
-    seed = inspect.signature(function).parameters.get("seed")
+    seed = inspect.signature(function, annotation_format=Format.STRING).parameters.get("seed")
     return seed is not None and seed.default is seed.empty
