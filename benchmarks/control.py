@@ -29,7 +29,7 @@ THRESHOLDS = {
     "MountainCar-v0": -110,
     "MountainCarContinuous-v0": 90,
 }
-SEEDS, PEERS_SECONDS = range(10), 20
+SEEDS, LIMIT = range(10), 20
 
 _PROCESSES = get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["deap_geaf.behaviors", "flax.linen", "gymnasium", "pandas"])
@@ -96,7 +96,7 @@ def peer(generations, interface, name, seed):
     seconds, env, threshold = 0, gymnasium.make(name), THRESHOLDS[name]
     running = generations(name, interface, seed)
     next(running)  # its imports
-    while seconds < PEERS_SECONDS:
+    while seconds < LIMIT:
         started = time.perf_counter()
         fitness, policies = next(running)
         seconds += time.perf_counter() - started
@@ -132,11 +132,12 @@ def solving(options):
             times = []
             for seed in SEEDS:
                 run = partial(in_new_process, runner, name, seed)
-                times.append(remembered(options.results, ("solving", name, who, seed), run))
+                seconds = remembered(options.results, ("solving", name, who, seed), run)
+                times.append(seconds if seconds and seconds <= LIMIT else None)
                 if times.count(None) > len(SEEDS) / 2:  # the median is past the limit
                     break
             middle = median(np.inf if seconds is None else seconds for seconds in times)
-            shown = f"{middle:.2f} s" if middle < np.inf else f"over {PEERS_SECONDS} s"
+            shown = f"{middle:.2f} s" if middle < np.inf else f"over {LIMIT} s"
             rows[-1].append(f"{shown} ({len(times) - times.count(None)} of {len(times)})")
     print_table(["Median time (solved)", "ours", *contestants], rows)
 

@@ -21,7 +21,7 @@ class Environments:
     activation: str | None
 
     def __call__(self, seed: int) -> list[Task]:
-        thresholds = {}
+        thresholds: dict[str, float] = {}
         for text in self.thresholds:
             name, _, number = text.rpartition("=")
             try:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from deap_geaf.control.circuit import Circuit
+from deap_geaf.control.circuit import Array, Circuit
 from deap_geaf.control.interface import Interface, Ranges, Space
 from deap_geaf.errors import InputError
 from deap_geaf.expressions.tree import Expression
@@ -31,11 +31,11 @@ class Played(NamedTuple):
     """Arrays of (networks, seeds), the last two with a further axis for the input neurons."""
 
     #: NaN where a network's outputs were not finite.
-    returns: np.ndarray
-    steps: np.ndarray
+    returns: Array
+    steps: Array
     #: The extremes of what was observed.
-    lowest: np.ndarray
-    highest: np.ndarray
+    lowest: Array
+    highest: Array
 
     @staticmethod
     def joined(parts: Iterable[Played], axis: int) -> Played:

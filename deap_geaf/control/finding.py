@@ -92,7 +92,7 @@ def _functional(name: str, env: Any, parameters: Mapping[str, Any], **more: Any)
     from deap_geaf.control.functional import FunctionalEnvironment
 
     params, given = env.default_params, dict(parameters)
-    if not (dataclasses.is_dataclass(params) and hasattr(params, "max_steps_in_episode")):
+    if not (dataclasses.is_dataclass(type(params)) and hasattr(params, "max_steps_in_episode")):
         raise InputError(f"{name}'s default_params must be a dataclass with max_steps_in_episode")
     parameters = {_GYMNAX_NAMES.get(key, key): value for key, value in given.items()}
     if unknown := sorted(parameters.keys() - _fields(params)):
@@ -137,7 +137,8 @@ def _registered(name: str, parameters: dict[str, Any]) -> Environment:
     spec = env.spec
     assert spec is not None
     if isinstance(spec.entry_point, str):
-        spec = dataclasses.replace(spec, entry_point=load_env_creator(spec.entry_point))
+        creator: Any = load_env_creator(spec.entry_point)
+        spec = dataclasses.replace(spec, entry_point=creator)
     make = partial(gymnasium.make, spec, disable_env_checker=True)
     draws = "rgb_array" in env.metadata.get("render_modes", ())
     drawing = partial(make, render_mode="rgb_array") if draws else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import current_process
 from typing import Any
 
@@ -43,38 +44,37 @@ class StatefulEnvironment:
 
     @preserving_random()  # an environment that draws from `random` must not move the search
     def play(self, episodes: Episodes) -> Played:
+        shape = len(episodes.choices), len(episodes.seeds)
+        lanes = [_OneEpisode(self.make()) for _ in range(shape[0] * shape[1])]
+        with closing(
+            SyncVectorEnv([partial(lanes.__getitem__, i) for i in range(len(lanes))])
+        ) as envs:
+            return self._run(envs, lanes, episodes)
+
+    def _run(self, envs: Any, lanes: Sequence[_OneEpisode], episodes: Episodes) -> Played:
         circuit, activations, choices, seeds, interface = episodes
-        shape = len(choices), len(seeds)
+        shape, space = (len(choices), len(seeds)), envs.action_space
         circuit = map_arrays(lambda array: array[:, None], circuit)
         activate, memory = activating(activations, choices), blank_memory(np, circuit)
-        with closing(SyncVectorEnv([lambda: _OneEpisode(self.make())] * np.prod(shape))) as envs:
-            observations, _ = envs.reset(seed=np.tile(seeds, len(choices)).tolist())
-            returns, steps = np.zeros(shape), np.zeros(shape, int)
-            lowest, highest = np.float32(np.inf), np.float32(-np.inf)
-            for _ in range(self._limit):
-                going = np.reshape([not env.ended for env in envs.envs], shape) & ~np.isnan(returns)
-                if not going.any():
-                    break
-                reading = interface.read(np, np.float32(observations).reshape(*shape, -1))
-                lowest, highest = np.fmin(lowest, reading), np.fmax(highest, reading)
-                with np.errstate(all="ignore"):
-                    logits, memory = advance(
-                        np, circuit, memory, interface.scale(reading), activate
-                    )
-                sound = np.isfinite(logits).all(axis=-1)
-                actions = interface.action(np, np.where(sound[..., None], logits, 0))
-                space = envs.action_space
-                observations, rewards, *_ = envs.step(
-                    actions.reshape(space.shape).astype(space.dtype)
+        observations, _ = envs.reset(seed=np.tile(seeds, len(choices)).tolist())
+        returns, steps, going = np.zeros(shape), np.zeros(shape, int), np.ones(shape, bool)
+        lowest, highest = np.array([[np.inf], [-np.inf]], np.float32)
+        while going.any():
+            if steps.max() == self._limit:
+                raise InputError(
+                    f"an episode of {self.name} did not end within {self._limit:,} steps; "
+                    "give it the parameter max_episode_steps"
                 )
-                returns += np.where(going & ~sound, np.nan, rewards.reshape(shape))
-                steps += going
-            else:
-                if not all(env.ended for env in envs.envs):
-                    raise InputError(
-                        f"an episode of {self.name} did not end within {self._limit:,} steps; "
-                        "give it the parameter max_episode_steps"
-                    )
+            reading = interface.read(np, observations.astype(np.float32).reshape(*shape, -1))
+            lowest, highest = np.fmin(lowest, reading), np.fmax(highest, reading)
+            with np.errstate(all="ignore"):
+                logits, memory = advance(np, circuit, memory, interface.scale(reading), activate)
+            sound = np.isfinite(logits).all(axis=-1)
+            actions = interface.action(np, np.where(sound[..., None], logits, 0))
+            observations, rewards, *_ = envs.step(actions.reshape(space.shape).astype(space.dtype))
+            returns += np.where(going & ~sound, np.nan, rewards.reshape(shape))
+            steps += going
+            going &= sound & np.reshape([not lane.ended for lane in lanes], shape)
         return Played(returns, steps, lowest, highest)
 
     @staticmethod
@@ -85,7 +85,7 @@ class StatefulEnvironment:
         return workers.map(_play, work)
 
     def film(self, act: Callable[[Any], Any], seed: int, frames: int) -> Film:
-        seen, actions, rewards = [], [], []
+        seen, actions, rewards = list[np.ndarray](), [], []
         with closing(_OneEpisode(self.make())) as env:
             observation, _ = env.reset(seed=seed)
             while not env.ended and len(seen) < self._limit:

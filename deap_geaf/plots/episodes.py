@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from deap import tools
-from matplotlib import colormaps
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
@@ -80,5 +80,5 @@ def _traces(observations: np.ndarray, steps: int) -> Image.Image:
     extent = np.maximum(abs(observations).max(axis=0), 1e-30)
     for k, values in enumerate((observations / extent)[:steps].T):
         points = np.column_stack([across, (1 - 0.9 * values) * height / 2]).ravel().tolist()
-        ImageDraw.Draw(picture).line(points, colormaps["tab10"](k, bytes=True)[:3], width=2)
+        ImageDraw.Draw(picture).line(points, to_hex(f"C{k}"), width=2)
     return picture

@@ -117,11 +117,9 @@ def erf_inv(y: Value) -> Value:
 def _erf_inv_series() -> list[float]:
     from scipy.special import erfinv
 
-    def ratio(t: np.ndarray) -> np.ndarray:
-        y = np.sqrt(-np.expm1(-(((t + 1) * _DEEPEST / 2) ** 2)))
-        return erfinv(y) / y
-
-    return chebyshev.cheb2poly(chebyshev.chebinterpolate(ratio, 18)).tolist()
+    nodes = chebyshev.chebpts1(19)
+    y = np.sqrt(-np.expm1(-(((nodes + 1) * _DEEPEST / 2) ** 2)))
+    return chebyshev.cheb2poly(chebyshev.chebfit(nodes, erfinv(y) / y, 18)).tolist()
 
 
 def sincos(x: Value) -> tuple[Value, Value]:

@@ -19,6 +19,7 @@ from deap_geaf.simd.vectors import INTEGERS, Value, Variable, fma, repeating, wh
 
 #: An array whose elements are vectors, or keys.
 Cells = np.ndarray
+Jaxpr = Any
 Equation = Any
 #: From an equation and its operands to its result, or to a list of them.
 Rule = Callable[..., Any]
@@ -27,7 +28,7 @@ _DTYPES = ("float32", "int32", "uint32", "bool", "key<fry>")
 _REDUCTIONS = {"sum": "add", "prod": "mul", "max": "max", "min": "min", "and": "and", "or": "or"}
 
 
-def size_of(jaxpr: core.Jaxpr, more_rules: Sequence[str] = ()) -> float:
+def size_of(jaxpr: Jaxpr, more_rules: Sequence[str] = ()) -> float:
     """About how many instructions it unrolls to; infinite if it has something without a rule."""
     total = 0.0
     for equation in jaxpr.eqns:
@@ -47,17 +48,17 @@ class Emitter:
     """Writes jaxprs. ``rules`` are for primitives of the caller's own."""
 
     def __init__(self, rules: Mapping[str, Rule]) -> None:
-        self._rules = {name: partial(rule, self) for name, rule in _CONTROL.items()}
-        self._rules |= {**_ARRAYS, **rules}
+        control = {name: partial(rule, self) for name, rule in _CONTROL.items()}
+        self._rules: dict[str, Rule] = {**_ARRAYS, **control, **rules}
 
-    def __call__(self, closed: core.ClosedJaxpr, *arguments: Cells) -> list[Cells]:
+    def __call__(self, closed: Jaxpr, *arguments: Cells) -> list[Cells]:
         """The function's results."""
         jaxpr, given = closed.jaxpr, (*map(constants, closed.consts), *arguments)
         known = dict(zip((*jaxpr.constvars, *jaxpr.invars), given, strict=True))
 
         def read(atom: Any) -> Cells:
             if isinstance(atom, core.Literal):
-                return constants(np.asarray(atom.val, atom.aval.dtype))
+                return constants(np.asarray(atom.val, _dtype(atom)))
             return known[atom]
 
         for equation in jaxpr.eqns:
@@ -84,8 +85,12 @@ def each(function: Callable[..., Any], *arrays: Any) -> Cells:
     return np.fromiter(results, object).reshape(arrays[0].shape)
 
 
+def _dtype(atom: Any) -> Any:
+    return atom.aval.dtype
+
+
 def _kind(atom: Any) -> str:
-    return getattr(atom.aval.dtype, "kind", "key")
+    return getattr(_dtype(atom), "kind", "key")
 
 
 def _operation(equation: Equation, name: str | None = None) -> Any:
@@ -117,7 +122,7 @@ def _pick(index: Value, *options: Any) -> Any:
 def _broadcast(equation: Equation, x: Cells) -> Cells:
     shape, kept = equation.params["shape"], equation.params["broadcast_dimensions"]
     new = [axis for axis in range(len(shape)) if axis not in kept]
-    return np.broadcast_to(np.expand_dims(x, new), shape)
+    return np.broadcast_to(np.expand_dims(x, tuple(new)), shape)
 
 
 def _slice(equation: Equation, x: Cells) -> Cells:

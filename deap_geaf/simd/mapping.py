@@ -31,7 +31,7 @@ elementwise: Callable[[Any], Any] = _ELEMENTWISE.bind
 
 def can_map(traced: core.ClosedJaxpr) -> bool:
     """Whether it is small, and made of what ``Mapped`` has rules for."""
-    has_usual_keys = jax.config.jax_threefry_partitionable  # type: ignore[attr-defined]
+    has_usual_keys = jax.config.jax_threefry_partitionable
     return has_usual_keys and size_of(traced.jaxpr, [_ELEMENTWISE.name]) <= MAX_SIZE
 
 

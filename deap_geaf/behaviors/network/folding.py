@@ -26,8 +26,7 @@ def fold(modules: Sequence[Weights], nt: np.ndarray, how: Modulation) -> Circuit
 
     def module(weights: Weights) -> Module:
         rule, sign = None, polarity(np, nt)
-        if weights.rule is not None:
-            release = weights.release
+        if weights.rule is not None and (release := weights.release) is not None:
             rule = map_arrays(
                 for_each, Rule(weights.rule, release[..., None] if how.plasticity else None)
             )

@@ -35,10 +35,10 @@ def episode_tasks(
         )
         for text, (name, parameters) in zip(texts, variants, strict=True)
     ]
-    environments = [task.environment for task in tasks if task.environment]
+    found = [task.environment for task in tasks if task.environment]
     return [
-        replace(task, description=_description(own, environments))
-        for task, own in zip(tasks, environments, strict=True)
+        replace(task, description=_description(own, found))
+        for task, own in zip(tasks, found, strict=True)
     ]
 
 

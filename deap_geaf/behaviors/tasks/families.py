@@ -52,8 +52,8 @@ class Family:
                 [interface.environment, *settings],
                 interface._replace(ranges=ranges),
             )
-        new = {"nt": tuple(nt), "description": description, "interface": interface}
-        return replace(members[0], name=",".join(settings), threshold=None, **new)
+        task = replace(members[0], name=",".join(settings), description=description, threshold=None)
+        return replace(task, nt=tuple(nt), interface=interface)
 
 
 def families_of(tasks: Sequence[Task], reach: Sequence[int] = ()) -> list[Family]:

@@ -66,6 +66,6 @@ class Arena:
         pairs = [(self.environments[task], episodes) for task, episodes in work]
         results = {
             kind: iter(kind.play_all([pair for pair in pairs if type(pair[0]) is kind], self._jobs))
-            for kind in {*map(type, self.environments)}
+            for kind in {type(environment) for environment in self.environments}
         }
         return (next(results[type(environment)]) for environment, _ in pairs)

@@ -26,8 +26,8 @@ def rescaled(interfaces: Sequence[Interface], played: Sequence[Played]) -> list[
 
     def own(interface: Interface) -> Interface:
         alike = [p for i, p in zip(interfaces, played, strict=True) if i[:2] == interface[:2]]
-        lows = np.concatenate([np.vstack(p.lowest) for p in alike])
-        highs = np.concatenate([np.vstack(p.highest) for p in alike])
+        lows = np.concatenate([rows for p in alike for rows in p.lowest])
+        highs = np.concatenate([rows for p in alike for rows in p.highest])
         centre, extent = _centre_and_extent(lows, highs)
         ranges = interface.ranges._replace(centre=centre, spread=extent / _REACH)
         return interface._replace(ranges=ranges)
