@@ -48,12 +48,17 @@ def preserving_random() -> Iterator[None]:
         set_random_states(states)
 
 
+def seed_generators(seed: int) -> None:
+    """Seed ``random`` and NumPy's global generator."""
+    random.seed(seed)
+    np.random.seed(random.Random(seed).getrandbits(32))  # noqa: NPY002
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed ``random`` and NumPy's global generator inside ``with``, and put both back after."""
     with _TURN, _drawing_from(_SHARED, seed), preserving_random():
-        random.seed(seed)
-        np.random.seed(random.Random(seed).getrandbits(32))  # noqa: NPY002
+        seed_generators(seed)
         yield
 
 

@@ -68,10 +68,8 @@ class EpisodeEvaluator(Assembly):
         space: MakeSpace | None = None,
     ) -> None:
         check_together(tasks)
-        settings, environments = (
-            settings or settings_for_episodes(tasks),
-            [t.environment for t in tasks if t.environment],
-        )
+        settings = settings or settings_for_episodes(tasks)
+        environments = [task.environment for task in tasks if task.environment]
         if len(environments) < len(tasks):
             raise InputError("each task needs an environment; for others, use Evaluator")
         if settings.gradient_steps or settings.loss or settings.objective not in (None, "accuracy"):
@@ -113,7 +111,8 @@ class EpisodeEvaluator(Assembly):
         (interfaces, grading), results = self._scales, dict[int, Scored]()
         for decoded, networks in self.decode(individuals):
             columns = grading.details(self.arena.play(networks, interfaces, self._seeds, spread))
-            counts, places = [{"steps": n} for n in columns.pop("steps")], decoded.members.tolist()
+            places, work = decoded.members.tolist(), sum(map(len, self._seeds))
+            counts = [{"steps": steps, "work": work} for steps in columns.pop("steps")]
             columns |= {"hidden": decoded.hidden.tolist(), "cut": decoded.cut.tolist()}
             scored = self._scored([individuals[place] for place in places], columns, counts)
             results |= zip(places, scored, strict=True)
@@ -144,6 +143,8 @@ class EpisodeEvaluator(Assembly):
     def register(self, toolbox: base.Toolbox) -> None:
         super().register(toolbox)
         toolbox.register("redraw", self.redraw)
+        toolbox.register("dump_state", self._dump_scales)
+        toolbox.register("load_state", self._load_scales)
 
     def champion(self, toolbox: base.Toolbox) -> Tournament:
         return Tournament(self, toolbox)
@@ -152,8 +153,9 @@ class EpisodeEvaluator(Assembly):
         return Levelled(self.settings.patience)
 
     def reason_to_stop(self, progress: Progress) -> str | None:
-        """When the champion surely reaches every threshold. Where a task has none, a whole start
-        must also have failed to beat the champion.
+        """When the champion surely reaches every threshold.
+
+        Where a task has none, a whole later start must also have failed to beat it.
         """
         record = details_of(progress.halloffame[0]) if progress.halloffame else {}
         if "crowned" not in record or not record["assured"]:
@@ -178,17 +180,30 @@ class EpisodeEvaluator(Assembly):
         with seeded(0):
             make = self.toolbox().individual
             networks = [networks for _, networks in self.decode([make() for _ in range(_PROBES)])]
-        interfaces = [one.interface for one in self.arena.environments]
+        environments = self.arena.environments
+        interfaces = [one.interface for one in environments]
+        episodes = _ranges(seeds.PROBE, [one.effort.training for one in environments])
         for _ in range(2):
-            episodes = _ranges(
-                seeds.PROBE, [one.effort.training for one in self.arena.environments]
-            )
             batches = [self.arena.play(batch, interfaces, episodes) for batch in networks]
             played = [Played.joined(parts, axis=0) for parts in zip(*batches, strict=True)]
             interfaces = rescaled(interfaces, played)
-        return _Scales(
-            interfaces, ReturnGrading.of(played, self.thresholds, self.settings.aggregation)
+        grading = ReturnGrading.of(played, self.thresholds, self.settings.aggregation)
+        return _Scales(interfaces, grading)
+
+    def _dump_scales(self) -> dict[str, Any]:
+        """The weights in a checkpoint fit these scales, which another probe might not find."""
+        interfaces, grading = self._scales
+        inputs = [(one.ranges.centre, one.ranges.spread) for one in interfaces]
+        return {"inputs": inputs, "floors": grading.floors, "spans": grading.spans}
+
+    def _load_scales(self, state: Mapping[str, Any]) -> None:
+        pairs = zip(self.arena.environments, state["inputs"], strict=True)
+        interfaces = [one.interface.scaled(*np.array(own, np.float32)) for one, own in pairs]
+        floors, spans, thresholds = np.array(
+            [state["floors"], state["spans"], self.thresholds], float
         )
+        grading = ReturnGrading(floors, spans, thresholds, self.settings.aggregation)
+        self._scales = _Scales(interfaces, grading)
 
     def _by_task(self, returns: Sequence[float]) -> dict[str, float]:
         return {task.name: own for task, own in zip(self.tasks, returns, strict=True)}

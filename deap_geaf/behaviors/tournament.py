@@ -35,7 +35,8 @@ class Tournament:
         return _Throne(self)
 
     def work(self, best: Sequence[Any]) -> float:
-        return 0
+        """In episodes: the champion and two contenders are judged, and the winner once more."""
+        return 4 * sum(self.evaluator.judging)
 
     def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Model]:
         evaluator = self.evaluator

@@ -46,6 +46,10 @@ class Interface(NamedTuple):
     actions: Space
     ranges: Ranges
 
+    def scaled(self, centre: Array, spread: Array) -> "Interface":
+        """The same with another scale for the observations."""
+        return self._replace(ranges=self.ranges._replace(centre=centre, spread=spread))
+
     def read(self, xp: Any, observation: Array) -> Array:
         """A flat observation with a number for each input neuron; a choice becomes one-hot."""
         if not self.observations.choices:

@@ -17,7 +17,7 @@ from deap_geaf.control.circuit import advance, blank_memory
 from deap_geaf.control.environment import Effort, Environment, Episodes, Film, Played, interface_of
 from deap_geaf.control.stepping import activating, map_arrays
 from deap_geaf.errors import InputError
-from deap_geaf.seeding import preserving_random
+from deap_geaf.seeding import preserving_random, seed_generators
 
 #: Where an environment states no limit, an episode that gets this long is refused.
 MAX_STEPS = 10_000
@@ -42,10 +42,12 @@ class StatefulEnvironment:
             self.interface = interface_of(self.name, env.observation_space, env.action_space)
             self._limit = (env.spec and env.spec.max_episode_steps) or MAX_STEPS
 
-    @preserving_random()  # an environment that draws from `random` must not move the search
+    @preserving_random()
     def play(self, episodes: Episodes) -> Played:
-        shape = len(episodes.choices), len(episodes.seeds)
-        lanes = [_OneEpisode(self.make()) for _ in range(shape[0] * shape[1])]
+        seed_generators(int(episodes.seeds[0]))  # for environments that ignore their own
+        lanes = [
+            _OneEpisode(self.make()) for _ in range(episodes.choices.size * episodes.seeds.size)
+        ]
         with closing(
             SyncVectorEnv([partial(lanes.__getitem__, i) for i in range(len(lanes))])
         ) as envs:

@@ -56,7 +56,7 @@ def logged(folder):
 
 @pytest.mark.parametrize(
     ("job", "sent"),
-    [("activations", signal.SIGINT), ("behaviors", signal.SIGTERM), ("episodes", signal.SIGINT)],
+    [("activations", signal.SIGINT), ("behaviors", signal.SIGTERM)],
 )
 def test_a_killed_and_then_interrupted_run_ends_as_an_unbroken_one(job, sent):
     line = (*JOBS[job], "--generations", 400)

@@ -1,5 +1,6 @@
 """The contract of an environment, and how one is found."""
 
+import random
 import sys
 from functools import partial
 
@@ -70,6 +71,16 @@ def test_an_episode_depends_on_neither_its_company_nor_the_cores(source):
     together = two.batch(population)
     assert [one(individual) for individual in population[::9]] == together[::9]
     assert len({*together}) > 1
+
+
+def test_an_environment_that_draws_from_random_repeats_and_leaves_it_alone():
+    class Careless(Recall):
+        def step(self, action):
+            return 7, random.random(), True, False, {}
+
+    evaluator, individual, _ = random_model([Task.from_environment(Careless)])
+    first, state = evaluator(individual), (random.random(), random.getstate())[1]
+    assert (evaluator(individual), random.getstate()) == (first, state)
 
 
 @pytest.mark.parametrize("source", [LINE, Recall])

@@ -153,7 +153,8 @@ def test_a_fitness_function_steps_with_memory_and_gets_a_seed_for_each_generatio
 def test_a_front_trades_returns_against_neurons():
     settings = STEPS["speciated"]
     evaluator = EpisodeEvaluator([line(goal=0.5)], settings, objectives={"score": 1, "hidden": -1})
-    assert [point.model.hidden for point in search(evaluator).front] != []
+    front = search(evaluator).front
+    assert [point.size for point in front] == sorted({point.model.hidden for point in front})
 
 
 def with_own_mutation():

@@ -29,8 +29,13 @@ def test_every_version_has_its_folders():
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_a_stored_model_predicts_and_a_stored_checkpoint_goes_on(folder):
     expected = json.loads((folder / "expected.json").read_text())
-    said = load(folder).predict_proba(expected["rows"], **expected["arguments"])[:, 1]
-    assert said == pytest.approx(expected["probabilities"], abs=1e-4)
+    if "actions" in expected:
+        act = load(folder).controller(**expected["arguments"])
+        said = [act(row)[0] for row in expected["rows"]]
+        assert said == pytest.approx(expected["actions"], abs=1e-4)
+    else:
+        said = load(folder).predict_proba(expected["rows"], **expected["arguments"])[:, 1]
+        assert said == pytest.approx(expected["probabilities"], abs=1e-4)
 
     shutil.copytree(folder, "run")
     if "table" in expected:

@@ -22,15 +22,14 @@ _CHECKED_ON, _STANDARD_ERRORS = 100, 2.0
 
 
 def rescaled(interfaces: Sequence[Interface], played: Sequence[Played]) -> list[Interface]:
-    """Interfaces whose inputs have a size of about 1. An environment's variants share a scale."""
+    """Interfaces whose inputs have one size. An environment's variants share a scale."""
 
     def own(interface: Interface) -> Interface:
         alike = [p for i, p in zip(interfaces, played, strict=True) if i[:2] == interface[:2]]
         lows = np.concatenate([rows for p in alike for rows in p.lowest])
         highs = np.concatenate([rows for p in alike for rows in p.highest])
         centre, extent = _centre_and_extent(lows, highs)
-        ranges = interface.ranges._replace(centre=centre, spread=extent / _REACH)
-        return interface._replace(ranges=ranges)
+        return interface.scaled(centre, extent / _REACH)
 
     return [*map(own, interfaces)]
 
