@@ -38,6 +38,8 @@ def size_of(jaxpr: Jaxpr, more_rules: Sequence[str] = ()) -> float:
             return math.inf
         if name not in (*_RULES, *more_rules) and not _operation(equation):
             return math.inf
+        if equation.params.get("num_streams", 1) > 1 or equation.params.get("order"):
+            return math.inf  # random bits in another arrangement than that of `Key.bits`
         inner = [size_of(one, more_rules) for one in core.jaxprs_in_params(equation.params)]
         own = max((array.size for array in arrays), default=0)
         total += sum(inner) * equation.params.get("length", 1) if inner else own
@@ -64,7 +66,7 @@ class Emitter:
         for equation in jaxpr.eqns:
             rule = self._rules.get(equation.primitive.name, _elementwise)
             results = rule(equation, *map(read, equation.invars))
-            results = results if equation.primitive.multiple_results else [results]
+            results = results if isinstance(results, list | tuple) else [results]
             for variable, result in zip(equation.outvars, results, strict=True):
                 known[variable] = np.asarray(result, object).reshape(variable.aval.shape)
         return [*map(read, jaxpr.outvars)]

@@ -139,7 +139,7 @@ _LOGIC: dict[str, Operation] = {
     "not": lambda x: x ^ -1,
 }
 _LLVM_HAS = ("floor", "ceil", "sqrt", "asin", "acos", "atan", "atan2", "sinh", "cosh")
-_SERIES = ("exp", "log", "log1p", "tanh", "erf_inv")
+_SERIES = ("exp", "log", "tanh", "erf_inv")
 _REAL: dict[str, Operation] = {
     **_ARITHMETIC,
     **{name: partial(llvm, name) for name in _LLVM_HAS},
@@ -153,6 +153,7 @@ _REAL: dict[str, Operation] = {
     "round": lambda x, rounding_method: llvm("roundeven" if rounding_method else "round", x),
     "is_finite": lambda x: llvm("fabs", x) < math.inf,
     "expm1": lambda x: where(x > 80.0, elementary.exp(x), elementary.expm1(x)),
+    "log1p": lambda x: where((x > -0.5) & (x < 1.0), elementary.log1p(x), elementary.log(x + 1.0)),
     "rsqrt": lambda x: 1.0 / llvm("sqrt", x),
     "logistic": lambda x: 1.0 / (elementary.exp(-x) + 1.0),
     "sin": lambda x: elementary.sincos(x)[0],

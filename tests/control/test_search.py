@@ -17,7 +17,7 @@ from deap_geaf.behaviors import (
 )
 from deap_geaf.behaviors.tasks.seeds import UNSEEN
 from deap_geaf.errors import InputError
-from tests.control.worlds import LINE, SMALL, Recall, play
+from tests.control.worlds import LINE, SMALL, Recall, play, random_model
 from tests.helpers import timeless
 
 USUAL = {"hidden": 12, "strategy": "cma"}
@@ -59,16 +59,16 @@ def test_the_reported_return_is_the_controller_s_on_unseen_episodes_and_needs_me
 
 @pytest.mark.parametrize("settings", STEPS.values(), ids=STEPS)
 def test_a_generation_shares_its_episodes_and_survivors_play_them_too(settings):
-    evaluator, first = EpisodeEvaluator([line(goal=0.5)], settings), []
+    evaluator, witness, _ = random_model([line(goal=0.5)], settings)
+    seen = []
 
     def check(progress):
         population = progress.population
         assert [one.fitness.values for one in population] == evaluator.batch(population)
-        first.append(first[0] if first else population[0])
-        first.append(evaluator(first[0]))
+        seen.append(evaluator(witness))
 
     search(evaluator, callbacks=[check])
-    assert len({*first[1::2]}) == 4
+    assert len({*seen}) == 4
 
 
 @pytest.mark.parametrize("algorithm", [eaElitist, algorithms.eaSimple])
