@@ -1,5 +1,6 @@
 """How ``deap-geaf behaviors`` tells of each kind of task."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -84,6 +85,8 @@ class OfEpisodes:
     def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
         from deap_geaf.plots.episodes import animate
 
+        for device in ("VIDEO", "AUDIO"):  # pygame would complain where there is none
+            os.environ.setdefault(f"SDL_{device}DRIVER", "dummy")
         logger.log_metrics({"unseen_return": run["returns"]})
         logger.log_artifact(run["model"])
         with tempfile.TemporaryDirectory() as folder:
