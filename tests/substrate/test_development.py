@@ -41,7 +41,7 @@ def test_the_paper_s_decoder_matches_the_shared_vectors(case):
     model = Evaluator(tasks, PRESETS["paper"]).model(from_case(case))
     assert sorted(model.drawing["hidden"]) == sorted(case["positions"])
     order = [model.drawing["hidden"].index(position) for position in case["positions"]]
-    ((layer,), readout, _), *_ = model.modules
+    (layer,), readout = model.modules[0].layers, model.modules[0].readout
     actual = {
         "input_weights": layer.weights[0].T[order],
         "output_weights": readout[0, order, 0],
