@@ -53,7 +53,8 @@ def read_variant(text: str) -> tuple[str, dict[str, Any]]:
         if not (key and equals and value) or key in parameters:
             raise InputError(f"{text}: write each parameter once, as in {name},NAME=1.5")
         try:
-            parameters[key] = json.loads(value.lower())
+            is_word = value.lower() in ("true", "false", "null")
+            parameters[key] = json.loads(value.lower() if is_word else value)
         except ValueError:
             parameters[key] = _number_or_text(value)
     return name, parameters

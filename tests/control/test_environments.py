@@ -126,6 +126,10 @@ def test_variants_set_parameters_and_those_that_follow_from_them():
     )
 
 
+def test_a_parameter_s_text_keeps_its_case():
+    assert read_variant('A-v0,quoted="Big",bare=Big')[1] == {"quoted": "Big", "bare": "Big"}
+
+
 class Endless(Recall):
     def step(self, action):
         return 7, 0.0, False, False, {}
