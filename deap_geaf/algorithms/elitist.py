@@ -36,9 +36,8 @@ def eaElitist(
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:
         parents = selFailedLast(population, len(population) - elites, toolbox.select)
         offspring = mate_and_mutate(parents, toolbox, cxpb, mutpb)
-        kept = tools.selBest(population, elites)
-        evaluate(kept + offspring)
-        return kept + [
+        evaluate(offspring)
+        return tools.selBest(population, elites) + [
             toolbox.clone(parent) if has_failed(child) and not has_failed(parent) else child
             for parent, child in zip(parents, offspring, strict=True)
         ]

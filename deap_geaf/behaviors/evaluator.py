@@ -21,7 +21,7 @@ from deap_geaf.behaviors.restarts import Stalled
 from deap_geaf.behaviors.settings import OBJECTIVES, Settings
 from deap_geaf.behaviors.tasks.grading import Grading
 from deap_geaf.behaviors.tasks.patterns import Patterns, PatternScoring
-from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, Scoring, takes_seed
+from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, Scoring
 from deap_geaf.behaviors.tasks.seeds import TRAINING, training_seed
 from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.errors import InputError
@@ -84,7 +84,7 @@ class Evaluator(Assembly):
         self.trainer = self.descent(settings.gradient_steps) if settings.gradient_steps else None
         self.scoring, self.grading = self._scoring(fitness, objectives)
         self._data = None if fitness else [(task.inputs, task.targets) for task in tasks]
-        self._seed, self._is_seeded = TRAINING, bool(fitness and takes_seed(fitness))
+        self._seed = TRAINING
 
     def batch(self, individuals: Sequence[Any], spread: Spread | None = None) -> list[Scored]:
         """The fitness values of many individuals."""
@@ -142,7 +142,7 @@ class Evaluator(Assembly):
         super().register(toolbox)
         if self.trainer:
             toolbox.register("clone", self.trainer.clone)
-        if self._is_seeded:
+        if self.scoring.takes_seed:
             toolbox.register("redraw", self._redraw)
 
     def champion(self, toolbox: base.Toolbox) -> Champion:

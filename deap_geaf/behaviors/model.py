@@ -90,7 +90,8 @@ class Model(TableModel):
             optional += [module.readout[:, real], module.readout_bias]
             if module.rule is not None and module.release is not None:
                 optional.append(module.rule[:, :, real])
-                optional += [module.release[:, real]] * self.modulation.plasticity
+                if self.modulation.plasticity:
+                    optional.append(module.release[:, real])
         return traits + int(sum(map(np.count_nonzero, optional)))
 
     @property
@@ -178,9 +179,10 @@ class Model(TableModel):
         """
         if description is not None:
             return self.described(description, task).controller()
-        own, networks = self.task(task), self.networks(self.task(task).name)
+        own = self.task(task)
         if own.interface is None:
             raise InputError(f"task {own.name!r} has no environment, and so no controller")
+        networks = self.networks(own.name)
         circuit = wired(map_arrays(lambda array: array[0, 0], networks.circuit), own.interface)
         return Controller(circuit, postfix(networks.activations[0]), own.interface)
 

@@ -329,7 +329,7 @@ def _check_one_kind(options: dict[str, Any]) -> None:
         raise InputError("--data and --targets go together")
     for kind, names in _TASK_OPTIONS.items():
         if kind not in chosen and (given := [name for name in names if options[name]]):
-            raise InputError(f"--{given[0].replace('_', '-')} is for --{kind}")
+            raise InputError(f"--{given[0]} is for --{kind}")
 
 
 def _start(command: str, name: str, options: dict[str, Any]) -> None:

@@ -11,12 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from deap_geaf.algorithms.batching import map_in_threads
-from deap_geaf.control.circuit import Circuit, Memory, advance, blank_memory
+from deap_geaf.control.circuit import Array, Circuit, Memory, advance, blank_memory
 from deap_geaf.control.engines import Engine, engine_for
 from deap_geaf.control.environment import Effort, Environment, Episodes, Film, Played, interface_of
 from deap_geaf.control.interface import Interface, Ranges, Space
-
-Array = Any
 
 _COMPILING = Lock()
 
@@ -47,7 +45,7 @@ class FunctionalEnvironment:
         leaves, structure = jax.tree.flatten((jax.tree.map(lambda x: x[0], circuit), shared))
         shapes = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
         with _COMPILING:
-            engine = _engine(self.env, interface.observations, interface.actions, structure, shapes)
+            engine = _engine(self.env, interface.spaces, structure, shapes)
         return Played(*engine(circuit, shared, seeds.astype(np.uint32), activations, choices))
 
     @staticmethod
@@ -116,10 +114,12 @@ def _transition(
 
 
 @lru_cache(maxsize=128)
-def _engine(env: Any, seen: Space, done: Space, structure: Any, shapes: tuple[Any, ...]) -> Engine:
+def _engine(
+    env: Any, spaces: tuple[Space, Space], structure: Any, shapes: tuple[Any, ...]
+) -> Engine:
     """Parameters are arguments, so the variants of an environment share one."""
     examples = structure.unflatten([jax.ShapeDtypeStruct(*own) for own in shapes])
-    return engine_for(partial(_episode, env, (seen, done)), *examples)
+    return engine_for(partial(_episode, env, spaces), *examples)
 
 
 def _flat(observation: Array) -> Array:

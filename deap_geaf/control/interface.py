@@ -46,6 +46,11 @@ class Interface(NamedTuple):
     actions: Space
     ranges: Ranges
 
+    @property
+    def spaces(self) -> tuple[Space, Space]:
+        """Of the observations and of the actions."""
+        return self.observations, self.actions
+
     def scaled(self, centre: Array, spread: Array) -> "Interface":
         """The same with another scale for the observations."""
         return self._replace(ranges=self.ranges._replace(centre=centre, spread=spread))

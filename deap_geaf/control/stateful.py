@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing import current_process
 from typing import Any
 
@@ -45,15 +44,11 @@ class StatefulEnvironment:
     @preserving_random()
     def play(self, episodes: Episodes) -> Played:
         seed_generators(int(episodes.seeds[0]))  # for environments that ignore their own
-        lanes = [
-            _OneEpisode(self.make()) for _ in range(episodes.choices.size * episodes.seeds.size)
-        ]
-        with closing(
-            SyncVectorEnv([partial(lanes.__getitem__, i) for i in range(len(lanes))])
-        ) as envs:
-            return self._run(envs, lanes, episodes)
+        makers = [lambda: _OneEpisode(self.make())] * (episodes.choices.size * episodes.seeds.size)
+        with closing(SyncVectorEnv(makers)) as envs:
+            return self._run(envs, episodes)
 
-    def _run(self, envs: Any, lanes: Sequence[_OneEpisode], episodes: Episodes) -> Played:
+    def _run(self, envs: Any, episodes: Episodes) -> Played:
         circuit, activations, choices, seeds, interface = episodes
         shape, space = (len(choices), len(seeds)), envs.action_space
         circuit = map_arrays(lambda array: array[:, None], circuit)
@@ -76,7 +71,7 @@ class StatefulEnvironment:
             observations, rewards, *_ = envs.step(actions.reshape(space.shape).astype(space.dtype))
             returns += np.where(going & ~sound, np.nan, rewards.reshape(shape))
             steps += going
-            going &= sound & np.reshape([not lane.ended for lane in lanes], shape)
+            going &= sound & np.reshape([not lane.ended for lane in envs.envs], shape)
         return Played(returns, steps, lowest, highest)
 
     @staticmethod

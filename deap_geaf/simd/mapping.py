@@ -19,7 +19,7 @@ from deap_geaf.simd.machine_code import SIGNATURE, MachineCode
 from deap_geaf.simd.operations import VECTORS, convert
 from deap_geaf.simd.vectors import FLOATS, INDEX, LANES, Memory, Value, span
 
-#: Past this many operations, XLA compiles sooner and its loops run as well.
+#: Unrolled code takes longer to compile the larger it is, so more operations are left to XLA.
 MAX_SIZE = 8000
 
 _ELEMENTWISE = core.Primitive("elementwise")

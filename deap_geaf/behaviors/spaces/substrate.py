@@ -32,7 +32,8 @@ class SubstrateSpace:
     def __init__(self, settings: Settings, inputs: int, outputs: int, tasks: int) -> None:
         self.tied, self._nudges = settings.tied, settings.nudges
         self._is_plastic = settings.memory == "plastic"
-        self.traits = TRAITS[:1] if self.tied else TRAITS + RULE_TRAITS * self._is_plastic
+        untied = TRAITS + RULE_TRAITS if self._is_plastic else TRAITS
+        self.traits = TRAITS[:1] if self.tied else untied
         topology = "full_recurrent" if settings.memory == "recurrent" else "feedforward"
         usual = {"inputs": inputs, "outputs": outputs, "topology": topology}
         self.substrate = Substrate(**{**usual, **settings.substrate})

@@ -14,11 +14,7 @@ _BODY_RATE = 0.7
 
 
 def compose(
-    body: base.Toolbox,
-    genome: TaskGenome,
-    weights: Sequence[float],
-    *,
-    by_task: bool = True,
+    body: base.Toolbox, genome: TaskGenome, weights: Sequence[float], *, by_task: bool = True
 ) -> base.Toolbox:
     """A toolbox for individuals with task genes, from the toolbox of their bodies."""
     toolbox = base.Toolbox()

@@ -45,7 +45,8 @@ def episode_tasks(
 def _description(own: Environment, environments: list[Environment]) -> dict[str, float] | None:
     variants = [other for other in environments if other.name == own.name]
     if any(
-        other.parameters.keys() != own.parameters.keys() or other.interface[:3] != own.interface[:3]
+        other.parameters.keys() != own.parameters.keys()
+        or other.interface.spaces != own.interface.spaces
         for other in variants
     ):
         return None

@@ -99,7 +99,7 @@ def check_evolvable(family: Family, tasks: Sequence[Task]) -> None:
         raise InputError(
             f"{names}: related tasks fix the same activation and all NT vectors, or none"
         )
-    if len({task.interface and task.interface[1:3] for task in members}) > 1:
+    if len({task.interface and task.interface.spaces for task in members}) > 1:
         raise InputError(f"{names}: related tasks need the same observations and actions")
     if len(np.unique(family.descriptions, axis=0)) < len(members):
         raise InputError(f"{names}: related tasks need different descriptions")

@@ -76,6 +76,7 @@ class PatternScoring:
     data: Patterns
     loss: str
     failure: str = "an activation is not finite on these inputs"
+    takes_seed = False
 
     def __call__(self, networks: Networks, seed: int) -> tuple[Array, Array]:
         plan, how = networks.plan(self.data.targets.shape[1]), networks.modulation

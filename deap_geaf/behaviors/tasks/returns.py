@@ -25,7 +25,12 @@ def rescaled(interfaces: Sequence[Interface], played: Sequence[Played]) -> list[
     """Interfaces whose inputs have one size. An environment's variants share a scale."""
 
     def own(interface: Interface) -> Interface:
-        alike = [p for i, p in zip(interfaces, played, strict=True) if i[:2] == interface[:2]]
+        alike = [
+            episodes
+            for other, episodes in zip(interfaces, played, strict=True)
+            if other.environment == interface.environment
+            and other.observations == interface.observations
+        ]
         lows = np.concatenate([rows for p in alike for rows in p.lowest])
         highs = np.concatenate([rows for p in alike for rows in p.highest])
         centre, extent = _centre_and_extent(lows, highs)

@@ -6,6 +6,7 @@ import inspect
 from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -29,6 +30,10 @@ class Scoring(Protocol):
     #: Why scores might not be finite, in words.
     failure: str
 
+    @property
+    def takes_seed(self) -> bool:
+        """Whether its scores depend on the seed, which must then change each generation."""
+
     def __call__(self, networks: Networks, seed: int) -> tuple[ArrayLike, ArrayLike]:
         """Scores and losses by network and task. Rows for padding may follow."""
 
@@ -45,7 +50,7 @@ class FunctionScoring:
     failure: str = "the fitness function returned NaN or infinity for each"
 
     def __call__(self, networks: Networks, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        more = {"seed": seed} if takes_seed(self.function) else {}
+        more = {"seed": seed} if self.takes_seed else {}
         scores = np.array(self.function(networks, **more), float)
         if scores.shape not in ((len(networks),), (len(networks), len(self.grading.names))):
             raise InputError(
@@ -61,8 +66,9 @@ class FunctionScoring:
     def of_model(self, model: Model) -> np.ndarray:
         return self(model.networks(), UNSEEN)[0][0]
 
-
-def takes_seed(function: FitnessFunction) -> bool:
-    """Whether it has a parameter ``seed`` that it cannot do without."""
-    seed = inspect.signature(function, annotation_format=Format.STRING).parameters.get("seed")
-    return seed is not None and seed.default is seed.empty
+    @cached_property
+    def takes_seed(self) -> bool:
+        """Whether the function has a parameter ``seed`` that it cannot do without."""
+        signature = inspect.signature(self.function, annotation_format=Format.STRING)
+        seed = signature.parameters.get("seed")
+        return seed is not None and seed.default is seed.empty
