@@ -40,7 +40,7 @@ def judged(name, act):
     return peers.mean_return(gymnasium.make(name), act, range(100))
 
 
-def steps(_):
+def steps():
     """256 networks of 16 neurons on 4 episodes each. Only steps of a living episode count."""
     rows = []
     for name in ("CartPole-v1", "Acrobot-v1", "Pendulum-v1"):
@@ -176,6 +176,9 @@ if __name__ == "__main__":
     print_machine()
     if options.part == "together":
         together(options)
-    else:
+    elif options.part == "solving":
         with one_core():
-            {"steps": steps, "solving": solving}[options.part](options)
+            solving(options)
+    else:
+        with one_core():  # XLA counts the cores once, and in this process it has seen them all
+            in_new_process(steps)
