@@ -16,11 +16,9 @@ from control_tasks import PointMass, ToldPointMass
 
 from deap_geaf import behaviors
 from deap_geaf.behaviors import CONTROL, DESCRIBED, EpisodeEvaluator, Modulation, Task, Vector
-from deap_geaf.behaviors.network.folding import wired
 from deap_geaf.behaviors.spaces import DirectSpace
 from deap_geaf.behaviors.tasks.seeds import UNSEEN
 from deap_geaf.control.environment import Episodes
-from deap_geaf.control.stepping import map_arrays
 
 SEEDS = range(10)
 BUDGET = CONTROL.changed(generations=400, patience=None)
@@ -107,10 +105,8 @@ def error(result):
 def error_in(task, model):
     """Of a model's first task, in another task's environment."""
     own = model.tasks[0]
-    networks = model.networks(own.name)
-    circuit = wired(map_arrays(lambda array: array[:, 0], networks.circuit), own.interface)
-    seeds = np.arange(UNSEEN, UNSEEN + 256)
-    episodes = Episodes(circuit, networks.activations, np.zeros(1, int), seeds, own.interface)
+    players = model.networks(own.name).players(slice(1), 0, own.interface)
+    episodes = Episodes(players, np.arange(UNSEEN, UNSEEN + 256), own.interface)
     return -float(task.environment.play(episodes).returns.mean())
 
 

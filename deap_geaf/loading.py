@@ -1,7 +1,7 @@
-"""Opening a saved model of either kind."""
+"""Opening a saved model of any kind."""
 
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from deap_geaf.errors import InputError
@@ -10,14 +10,19 @@ from deap_geaf.storage import StrPath, read_archive
 
 MODEL_FILE = "model.npz"
 
-_MODULES = {f"{name} model": f"deap_geaf.{name}.model" for name in ("activations", "behaviors")}
+#: Each kind of file, with the module and the class that read it.
+_CLASSES = {
+    "activations model": "deap_geaf.activations.model:Model",
+    "behaviors model": "deap_geaf.behaviors.model:Model",
+    "neat model": "deap_geaf.behaviors.plain.model:PlainModel",
+}
 
 
 def load(path: StrPath) -> Any:
     """The model in a file, or in a run's folder. Nothing in the file is executed."""
-    archive = read_archive(Path(path) / MODEL_FILE if Path(path).is_dir() else path, *_MODULES)
-    module = import_module(_MODULES[archive.kind])
+    archive = read_archive(Path(path) / MODEL_FILE if Path(path).is_dir() else path, *_CLASSES)
+    model = resolve_name(_CLASSES[archive.kind])
     try:
-        return module.Model.from_archive(upgrade_model(archive))
+        return model.from_archive(upgrade_model(archive))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from error

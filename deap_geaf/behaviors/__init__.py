@@ -5,15 +5,31 @@ from deap_geaf.behaviors.episode_evaluator import EpisodeEvaluator
 from deap_geaf.behaviors.evaluator import Evaluator
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Modulation, Networks
-from deap_geaf.behaviors.settings import CONTROL, DESCRIBED, PRESETS, TABLES, Settings
+from deap_geaf.behaviors.plain.model import PlainModel
+from deap_geaf.behaviors.settings import (
+    CONTROL,
+    DESCRIBED,
+    NEAT,
+    PRESETS,
+    TABLES,
+    Settings,
+)
 from deap_geaf.behaviors.spaces import Space, Vector
-from deap_geaf.behaviors.tasks import Task, boolean_tasks, episode_tasks, table_tasks
+from deap_geaf.behaviors.tasks import (
+    Task,
+    boolean_tasks,
+    boxes_task,
+    episode_tasks,
+    retina_tasks,
+    table_tasks,
+)
 from deap_geaf.behaviors.toolbox import make_toolbox
 from deap_geaf.searching import Result, search
 
 __all__ = [
     "CONTROL",
     "DESCRIBED",
+    "NEAT",
     "PRESETS",
     "TABLES",
     "EpisodeEvaluator",
@@ -21,6 +37,7 @@ __all__ = [
     "Model",
     "Modulation",
     "Networks",
+    "PlainModel",
     "Result",
     "Settings",
     "Space",
@@ -28,8 +45,10 @@ __all__ = [
     "Vector",
     "add_task",
     "boolean_tasks",
+    "boxes_task",
     "episode_tasks",
     "make_toolbox",
+    "retina_tasks",
     "search",
     "table_tasks",
 ]

@@ -9,6 +9,7 @@ from deap_geaf.behaviors.episode_evaluator import EpisodeEvaluator
 from deap_geaf.behaviors.evaluator import Evaluator
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
+from deap_geaf.behaviors.network.links import read_the_inputs
 from deap_geaf.behaviors.settings import CONTROL, TABLES, Settings
 from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.errors import InputError
@@ -24,6 +25,8 @@ def add_task(
     It also gets new neurons (``settings.hidden``), which the earlier tasks never see. ``options``
     are those of ``search``.
     """
+    if not isinstance(model, Model):
+        raise InputError("only a modulated network takes a further task, and not plain NEAT's")
     check_together([*model.tasks, task])
     if model.has_own_receptors:
         raise InputError("a model with receptors for each task has none for a new one")
@@ -50,7 +53,8 @@ def _usual_settings(model: Model, task: Task) -> Settings:
     last = model.modules[-1]
     if last.rule is not None:
         return CONTROL.changed(memory="plastic")
-    return CONTROL if last.layers[0].recurrent is None else CONTROL.changed(memory="recurrent")
+    is_recurrent = any(layer.recurrent is not None for layer in last.layers)
+    return CONTROL.changed(memory="recurrent") if is_recurrent else CONTROL
 
 
 def _widened(module: Weights, inputs: int, outputs: int) -> Weights:
@@ -59,10 +63,16 @@ def _widened(module: Weights, inputs: int, outputs: int) -> Weights:
     def padded(array: Any, axis: int, size: int) -> Any:
         return array if array is None else np.pad(array, {axis: (0, size - array.shape[axis])})
 
-    first, *later = module.layers
+    def widened(matrix: np.ndarray, reads_inputs: bool) -> np.ndarray:
+        places = [module.inputs] * (inputs - module.inputs)
+        return np.insert(matrix, places, 0, axis=1) if reads_inputs else matrix
+
+    matrices = [*(layer.weights for layer in module.layers), module.readout]
+    *weights, readout = map(widened, matrices, read_the_inputs(matrices), strict=True)
+    layers = zip(module.layers, weights, strict=True)
     return module._replace(
-        layers=(first._replace(weights=padded(first.weights, 1, inputs)), *later),
-        readout=padded(module.readout, -1, outputs),
+        layers=tuple(layer._replace(weights=own) for layer, own in layers),
+        readout=padded(readout, -1, outputs),
         readout_bias=padded(module.readout_bias, -1, outputs),
         rule=padded(module.rule, -1, outputs),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # some are imported only for the type checker
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -29,10 +30,7 @@ def to_archive(model: Model) -> Archive:
         for i, layer in enumerate(module.layers):
             arrays |= {f"{m}/{i}/{name}": array for name, array in layer._asdict().items()}
     document = {
-        "tasks": [
-            asdict(task) | {"preprocessor": task.preprocessor and task.preprocessor.to_json()}
-            for task in model.tasks
-        ],
+        "tasks": [*map(task_to_json, model.tasks)],
         "layers": [len(module.layers) for module in model.modules],
         "modulation": model.modulation._asdict(),
         "drawing": model.drawing,
@@ -54,7 +52,7 @@ def fields_of(archive: Archive) -> dict[str, Any]:
         )
         for m, count in enumerate(document["layers"])
     ]
-    tasks = [*map(_task, document["tasks"])]
+    tasks = [*map(task_from_json, document["tasks"])]
     _check_shapes(modules, tasks)
     return {
         "tasks": tasks,
@@ -66,8 +64,14 @@ def fields_of(archive: Archive) -> dict[str, Any]:
     }
 
 
-def _task(saved: dict[str, Any]) -> Task:
+def task_to_json(task: Task) -> dict[str, Any]:
+    return asdict(task) | {"preprocessor": task.preprocessor and task.preprocessor.to_json()}
+
+
+def task_from_json(saved: dict[str, Any]) -> Task:
     saved["nt"], saved["target"] = tuple(saved["nt"]), Target(**saved["target"])
+    if saved.get("picture"):
+        saved["picture"] = tuple(saved["picture"])
     if saved["preprocessor"]:
         saved["preprocessor"] = Preprocessor.from_json(saved["preprocessor"])
     if saved.get("interface"):
@@ -85,18 +89,32 @@ def _interface(name: str, seen: list[Any], done: list[Any], numbers: list[Any]) 
     return Interface(name, observations, actions, ranges)
 
 
-def _check_shapes(modules: Sequence[Weights], tasks: Sequence[Task]) -> None:
-    inputs, outputs = modules[0].layers[0].weights.shape[1], modules[0].readout.shape[2]
+def check_fit(tasks: Sequence[Task], inputs: int, outputs: int) -> None:
+    """Refuse stored tasks that a network of this shape cannot do."""
     for task in tasks:
-        if task.outputs > outputs or (task.preprocessor and task.preprocessor.n_inputs != inputs):
+        needed = task.preprocessor.n_inputs if task.preprocessor else inputs
+        if task.picture and not task.interface:
+            needed = math.prod(task.picture)
+        if task.outputs > outputs or needed != inputs:
             raise ValueError(f"the network's inputs or outputs are not those of {task.name!r}")
         if task.interface and task.interface.observations.neurons > inputs:
             raise ValueError(f"the network has too few inputs for {task.name!r}")
+
+
+def _sources(matrix: np.ndarray, earlier: Sequence[int]) -> int:
+    """A matrix reads whole layers, from the last one back."""
+    choices = np.cumsum(earlier[::-1]).tolist()
+    return matrix.shape[1] if matrix.shape[1] in choices else choices[0]
+
+
+def _check_shapes(modules: Sequence[Weights], tasks: Sequence[Task]) -> None:
+    inputs, outputs = modules[0].inputs, modules[0].readout.shape[2]
+    check_fit(tasks, inputs, outputs)
     for module in modules:
-        fan_in = inputs
+        earlier = [inputs]
         for layer in module.layers:
             units, own_receptors = layer.bias.shape[1], layer.receptors.shape[1] > 1
-            check_shape("weights", layer.weights, 1, fan_in, units)
+            check_shape("weights", layer.weights, 1, _sources(layer.weights, earlier), units)
             check_shape("bias", layer.bias, 1, units)
             check_shape("gain", layer.gain, 1, units)
             check_shape(
@@ -106,9 +124,9 @@ def _check_shapes(modules: Sequence[Weights], tasks: Sequence[Task]) -> None:
                 check_shape("recurrent", layer.recurrent, 1, units, units)
             if layer.real is not None:
                 check_shape("real", layer.real, 1, units)
-            fan_in = units
-        check_shape("readout", module.readout, 1, fan_in, outputs)
+            earlier.append(units)
+        check_shape("readout", module.readout, 1, _sources(module.readout, earlier), outputs)
         check_shape("readout_bias", module.readout_bias, 1, outputs)
         if module.rule is not None:
-            check_shape("rule", module.rule, 1, 4, fan_in, outputs)
-            check_shape("release", module.release, 1, fan_in)
+            check_shape("rule", module.rule, 1, 4, earlier[-1], outputs)
+            check_shape("release", module.release, 1, earlier[-1])

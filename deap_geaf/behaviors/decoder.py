@@ -1,8 +1,9 @@
 """From individuals to batches of networks, and from one individual to its model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Modulation, Networks, Weights
 from deap_geaf.behaviors.network.interpreter import primitives_of
-from deap_geaf.behaviors.spaces import Decoded, Space
+from deap_geaf.behaviors.network.links import count_links, count_weights
+from deap_geaf.behaviors.network.protocol import Batch
+from deap_geaf.behaviors.spaces import Space
 from deap_geaf.behaviors.spaces.task_genes import TaskGenome, body_of
 from deap_geaf.errors import InputError
 
@@ -20,6 +23,21 @@ _BATCH_FLOATS = 2**17
 _MAX_BATCH = 256
 #: Tasks × patterns × neurons in a layer: 1 GB for one network's activations.
 MAX_ACTIVATIONS = 2**28
+
+
+class Part[B: Batch](NamedTuple):
+    """The networks of some of the individuals."""
+
+    #: Their places among the individuals.
+    members: np.ndarray
+    networks: B
+    #: Details of each: ``hidden``, ``cut``, ``links`` and ``possible_links``.
+    sizes: Mapping[str, np.ndarray]
+
+
+def batch_size(rows: int, neurons: int) -> int:
+    """The networks in one jitted call, for the neurons of their widest layer."""
+    return min(max(_BATCH_FLOATS // (rows * neurons), 1), _MAX_BATCH)
 
 
 @dataclass(frozen=True)
@@ -40,24 +58,29 @@ class Decoder:
                 f"layer is more than the limit of {MAX_ACTIVATIONS:,}"
             )
 
-    def __call__(
-        self, individuals: Sequence[Any], alone: bool = False
-    ) -> Iterator[tuple[Decoded, Networks]]:
+    @property
+    def most_links(self) -> int | None:
+        """Of any network, where the space can leave links out."""
+        return getattr(self.space, "most_links", None)
+
+    def __call__(self, individuals: Sequence[Any], alone: bool = False) -> Iterator[Part[Networks]]:
         """The individuals' networks, in batches of one size; ``alone``, each unpadded."""
         nt, expressions, choices = self.genome.read(individuals)
         primitives = tuple(sorted({*self.genome.primitives, *primitives_of(expressions)}))
-
-        def batch_size(hidden: int) -> int:
-            return 1 if alone else min(max(_BATCH_FLOATS // (self.rows * hidden), 1), _MAX_BATCH)
-
-        for decoded in self.space.decode([*map(body_of, individuals)], batch_size):
-            own, modules, how = decoded.members, (*self.frozen, decoded.weights), self.modulation
-            size = batch_size(max(layer.bias.shape[1] for layer in decoded.weights.layers))
+        size_for = (lambda _: 1) if alone else partial(batch_size, self.rows)
+        for own, weights, hidden, cut, possible, size in self.space.decode(
+            [*map(body_of, individuals)], size_for
+        ):
+            size = size or size_for(max((one.bias.shape[1] for one in weights.layers), default=1))
+            modules, how = (*self.frozen, weights), self.modulation
             networks = Networks(modules, nt[own], expressions, choices[own], how, size, primitives)
-            yield decoded, networks
+            if possible is None:
+                possible = np.full(len(own), count_weights([weights]))
+            links = {"links": count_links([weights]), "possible_links": possible}
+            yield Part(own, networks, {"hidden": hidden, "cut": cut, **links})
 
     def model(self, individual: Any) -> Model:
-        ((decoded, _),) = self([individual], alone=True)
+        (decoded,) = self.space.decode([body_of(individual)], lambda _: 1)
         nt, expressions, choices = self.genome.read([individual])
         tasks = [
             replace(
@@ -68,5 +91,5 @@ class Decoder:
             for task, vector, choice in zip(self.genome.tasks, nt[0], choices[0], strict=True)
         ]
         modules = [*self.frozen, jax.tree.map(np.array, decoded.weights)]
-        drawing = self.space.drawing(body_of(individual), decoded)
+        drawing = self.space.drawing(body_of(individual))
         return Model(tasks, modules, self.modulation, drawing)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from deap import tools
 
 from deap_geaf.algorithms import selTruncation
-from deap_geaf.behaviors.model import Model
+from deap_geaf.behaviors.task_model import TaskModel
 from deap_geaf.errors import InputError
 from deap_geaf.searching import Delivered
 
@@ -30,7 +30,7 @@ class Champion:
     def work(self, best: Sequence[Any]) -> float:
         return 0
 
-    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Model]:
+    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[TaskModel]:
         evaluator = self.evaluator
         if not best:
             raise InputError(f"every network failed: {evaluator.scoring.failure}")

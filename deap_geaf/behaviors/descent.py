@@ -13,6 +13,7 @@ import numpy as np
 
 from deap_geaf.behaviors.decoder import Decoder
 from deap_geaf.behaviors.network import Modulation, Weights
+from deap_geaf.behaviors.network.batch import Forward
 from deap_geaf.behaviors.network.compiled import jit
 from deap_geaf.behaviors.network.interpreter import Schedule
 from deap_geaf.behaviors.spaces.direct import flatten
@@ -53,7 +54,7 @@ class Descent:
 
     def rounds(self, individual: Any) -> Iterator[np.ndarray]:
         """The weights after each ``steps`` more, on at most 2,048 patterns drawn for each round."""
-        ((_, networks),) = self.decoder([individual], alone=True)
+        ((_, networks, _),) = self.decoder([individual], alone=True)
         *frozen, weights = networks.modules
         state, rows = (weights, _adamw(self.rate).init(weights)), self.data.targets.shape[1]
         fixed = {"how": networks.modulation, "loss": self.loss, "steps": self.steps}
@@ -87,7 +88,7 @@ def _adam(
     data: Patterns, rate: float, decay: float, how: Modulation, loss: str, steps: int,
 ) -> tuple[Weights, Any]:  # fmt: skip
     def total(weights: Weights) -> jax.Array:
-        return assess((*frozen, weights), nt, plan, data, how, loss)[1].sum()
+        return assess(Forward((*frozen, weights), nt, plan, how), data, loss)[1].sum()
 
     def step(_: int, state: Any) -> Any:
         weights, moments = state

@@ -1,6 +1,6 @@
 """The fitness of an individual from episodes in its tasks' environments."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -13,11 +13,12 @@ from deap_geaf.algorithms import Progress, seeded, selTruncation
 from deap_geaf.algorithms.batching import Spread, thread_count
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts
-from deap_geaf.behaviors.assembly import Assembly, MakeSpace
-from deap_geaf.behaviors.model import Model
+from deap_geaf.behaviors.assembly import SIZES, Assembly, MakeSpace
+from deap_geaf.behaviors.defaults import as_modulated, completed, settings_for_episodes
 from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.restarts import Levelled
-from deap_geaf.behaviors.settings import Settings, settings_for_episodes
+from deap_geaf.behaviors.settings import Settings
+from deap_geaf.behaviors.task_model import TaskModel
 from deap_geaf.behaviors.tasks import seeds
 from deap_geaf.behaviors.tasks.playing import Arena
 from deap_geaf.behaviors.tasks.returns import ReturnGrading, rescaled
@@ -41,8 +42,9 @@ class EpisodeEvaluator(Assembly):
     """A DEAP ``evaluate`` for tasks of episodes.
 
     Its details are ``scores``, each task's mean return; ``score``, the tasks' progress from a
-    random network's return at 0 to the threshold at 1; and the number of ``hidden`` neurons. This
-    package's algorithms draw new episodes for each generation, and DEAP's own keep the first ones.
+    random network's return at 0 to the threshold at 1; and the numbers of ``hidden`` neurons,
+    ``links`` and ``possible_links``. This package's algorithms draw new episodes for each
+    generation, and DEAP's own keep the first ones.
 
     Args:
         tasks: From ``episode_tasks`` or ``Task.from_environment``.
@@ -51,10 +53,11 @@ class EpisodeEvaluator(Assembly):
         shape: More inputs and outputs than the tasks need, as ``add_task`` may have.
         frozen: Modules whose logits are added to each network's.
         objectives: As for ``Evaluator``.
+        descriptors: As for ``Evaluator``. A ``behavior`` is the mean of the last observations.
         space: Makes a ``Space``, in place of the encoding's.
     """
 
-    measures = ("score", "hidden")
+    measures = ("score", *SIZES)
 
     def __init__(
         self,
@@ -65,10 +68,12 @@ class EpisodeEvaluator(Assembly):
         shape: tuple[int, int] = (1, 1),
         frozen: Sequence[Weights] = (),
         objectives: Mapping[Measure, float] | None = None,
+        descriptors: Collection[str] = (),
         space: MakeSpace | None = None,
     ) -> None:
         check_together(tasks)
-        settings = settings or settings_for_episodes(tasks)
+        settings = completed(settings or settings_for_episodes(tasks), tasks)
+        tasks = as_modulated(tasks, settings)
         environments = [task.environment for task in tasks if task.environment]
         if len(environments) < len(tasks):
             raise InputError("each task needs an environment; for others, use Evaluator")
@@ -77,8 +82,9 @@ class EpisodeEvaluator(Assembly):
         inputs = max(shape[0], *(one.interface.observations.neurons for one in environments))
         shape = inputs, max(shape[1], *(task.outputs for task in tasks))
         objectives = {"score": 1} if objectives is None else objectives
+        has_front = len(objectives) > 1
         super().__init__(
-            tasks, settings, shape, len(tasks), frozen, objectives, space, len(objectives) > 1
+            tasks, settings, shape, len(tasks), frozen, objectives, descriptors, space, has_front
         )
         self.arena = Arena(environments, thread_count(jobs))
         #: For each task: the return that solves it, and its episodes for training and judging.
@@ -109,16 +115,19 @@ class EpisodeEvaluator(Assembly):
         if not individuals:
             return []
         (interfaces, grading), results = self._scales, dict[int, Scored]()
-        for decoded, networks in self.decode(individuals):
-            columns = grading.details(self.arena.play(networks, interfaces, self._seeds, spread))
-            places, work = decoded.members.tolist(), sum(map(len, self._seeds))
+        for part in self.decode(individuals):
+            played = self.arena.play(part.networks, interfaces, self._seeds, spread)
+            columns = grading.details(played)
+            places, work = part.members.tolist(), sum(map(len, self._seeds))
             counts = [{"steps": steps, "work": work} for steps in columns.pop("steps")]
-            columns |= {"hidden": decoded.hidden.tolist(), "cut": decoded.cut.tolist()}
+            columns |= {name: column.tolist() for name, column in self._structure(part).items()}
+            if "behavior" in self.descriptors:
+                columns["behavior"] = np.hstack([own.last.mean(axis=1) for own in played]).tolist()
             scored = self._scored([individuals[place] for place in places], columns, counts)
             results |= zip(places, scored, strict=True)
         return [results[place] for place in range(len(individuals))]
 
-    def model(self, individual: Any) -> Model:
+    def model(self, individual: Any) -> TaskModel:
         """The network that an individual stands for."""
         model = self.decode.model(individual)
         tasks = zip(model.tasks, self._scales.interfaces, strict=True)
@@ -179,7 +188,7 @@ class EpisodeEvaluator(Assembly):
         """The same random networks play twice, since unscaled inputs may leave them idle."""
         with seeded(0):
             make = self.toolbox().individual
-            networks = [networks for _, networks in self.decode([make() for _ in range(_PROBES)])]
+            networks = [part.networks for part in self.decode([make() for _ in range(_PROBES)])]
         environments = self.arena.environments
         interfaces = [one.interface for one in environments]
         episodes = _ranges(seeds.PROBE, [one.effort.training for one in environments])

@@ -1,6 +1,6 @@
 """The fitness of an individual on tasks with data, or by a function of the user's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,13 +12,16 @@ from deap_geaf.algorithms import Progress, selTruncation
 from deap_geaf.algorithms.batching import Spread
 from deap_geaf.algorithms.content import digest
 from deap_geaf.algorithms.identity import Facts
-from deap_geaf.behaviors.assembly import Assembly, MakeSpace
+from deap_geaf.behaviors.assembly import SIZES, Assembly, MakeSpace
+from deap_geaf.behaviors.decoder import Decoder
+from deap_geaf.behaviors.defaults import as_modulated, completed
 from deap_geaf.behaviors.delivery import Champion
 from deap_geaf.behaviors.descent import Descent
-from deap_geaf.behaviors.model import Model
 from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.restarts import Stalled
 from deap_geaf.behaviors.settings import OBJECTIVES, Settings
+from deap_geaf.behaviors.sparsity import PRUNING_PATIENCE
+from deap_geaf.behaviors.task_model import TaskModel
 from deap_geaf.behaviors.tasks.grading import Grading
 from deap_geaf.behaviors.tasks.patterns import Patterns, PatternScoring
 from deap_geaf.behaviors.tasks.scoring import FitnessFunction, FunctionScoring, Scoring
@@ -35,8 +38,8 @@ class Evaluator(Assembly):
     """A DEAP ``evaluate`` for CPPNs or vectors, with or without task genes.
 
     Its details are the tasks' ``scores``, their aggregate ``score``, the mean ``loss``, and the
-    number of ``hidden`` neurons. Where tasks can be solved, ``closeness`` rises as the losses fall,
-    and is over 1 once all are solved.
+    numbers of ``hidden`` neurons, ``links`` and ``possible_links``. Where tasks can be solved,
+    ``closeness`` rises as the losses fall, and is over 1 once all are solved.
 
     Args:
         tasks: The behaviors.
@@ -47,10 +50,12 @@ class Evaluator(Assembly):
         frozen: Modules whose logits are added to each network's, as ``add_task`` needs.
         objectives: A weight for each name of a detail, or function of the individual and its
             details, in place of ``settings.objective``. With several, the search finds their front.
+        descriptors: Further details, which take time: the network's ``modularity``, and its
+            ``behavior``, which is a list of its outputs on some of the patterns.
         space: Makes a ``Space``, in place of the encoding's.
     """
 
-    measures = ("score", "loss", "closeness", "hidden")
+    measures = ("score", "loss", "closeness", *SIZES)
 
     def __init__(
         self,
@@ -61,12 +66,14 @@ class Evaluator(Assembly):
         shape: tuple[int, int] | None = None,
         frozen: Sequence[Weights] = (),
         objectives: Mapping[Measure, float] | None = None,
+        descriptors: Collection[str] = (),
         space: MakeSpace | None = None,
     ) -> None:
         check_together(tasks)
-        settings, has_data = settings or Settings(), all(task.inputs is not None for task in tasks)
+        settings = completed(settings or Settings(), tasks)
         if settings.episodes or any(task.interface for task in tasks):
             raise InputError("episodes in an environment need an EpisodeEvaluator")
+        tasks, has_data = as_modulated(tasks, settings), all(t.inputs is not None for t in tasks)
         if not has_data and not (fitness and shape):
             raise InputError("tasks without data need a fitness function and a shape")
         if settings.memory and not fitness:
@@ -76,10 +83,15 @@ class Evaluator(Assembly):
         rows = self.patterns.targets.size if self.patterns else len(tasks)
 
         evolving = any(task.evolves for task in tasks)
-        usual = "accuracy" if fitness else "loss" if evolving else "accuracy_then_loss"
+        is_plain = not evolving and not settings.link_cost
+        usual = "accuracy" if fitness else "accuracy_then_loss" if is_plain else "loss"
         has_front = objectives is not None and len(objectives) > 1
         objectives = OBJECTIVES[settings.objective or usual] if objectives is None else objectives
-        super().__init__(tasks, settings, shape, rows, frozen, objectives, space, has_front)
+        super().__init__(
+            tasks, settings, shape, rows, frozen, objectives, descriptors, space, has_front
+        )
+        if "behavior" in self.descriptors and not has_data:
+            raise InputError('without data, the fitness function must return its own "behavior"')
         self.loss = settings.loss or ("margin" if evolving else "balanced")
         self.trainer = self.descent(settings.gradient_steps) if settings.gradient_steps else None
         self.scoring, self.grading = self._scoring(fitness, objectives)
@@ -95,21 +107,29 @@ class Evaluator(Assembly):
         parts = [(individuals[i : i + size], self._seed) for i in range(0, len(individuals), size)]
         return list(chain.from_iterable((spread or map)(self._score_part, parts)))
 
-    def measure(self, individuals: Sequence[Any], seed: int = TRAINING) -> tuple[np.ndarray, ...]:
-        """Scores and losses by task, hidden neurons, and whether a bound cut the substrate."""
+    def measure(
+        self, individuals: Sequence[Any], seed: int = TRAINING
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        """Scores and losses by task, and each further detail, with a row for each individual."""
         places, pending = [], []
-        for decoded, networks in self.decode(individuals):
+        for part in self.decode(individuals):
             # JAX works on one batch in the background while the next is decoded.
-            pending.append((self.scoring(networks, seed), decoded.hidden, decoded.cut))
-            places += decoded.members.tolist()
-        parts = [
-            (*(np.asarray(array, float)[: len(hidden)] for array in results), hidden, cut)
-            for results, hidden, cut in pending
-        ]
-        order = np.argsort(places)
-        return tuple(np.concatenate(column)[order] for column in zip(*parts, strict=True))
+            scores, losses, details = self.scoring(part.networks, seed)
+            columns: dict[str, Any] = {"scores": scores, "losses": losses, **self._structure(part)}
+            if "behavior" in self.descriptors and self.patterns:
+                columns["behavior"] = self.patterns.behavior(part.networks)
+            pending.append(columns | dict(details))
+            places.append(part.members)
+        order = np.argsort(np.concatenate(places))
 
-    def model(self, individual: Any) -> Model:
+        def joined(name: str) -> np.ndarray:
+            parts = zip(pending, places, strict=True)
+            return np.concatenate([np.asarray(one[name])[: len(own)] for one, own in parts])[order]
+
+        further = {name: joined(name) for name in pending[0]}
+        return further.pop("scores").astype(float), further.pop("losses").astype(float), further
+
+    def model(self, individual: Any) -> TaskModel:
         """The network that an individual stands for, after any training."""
         return self.decode.model(self.trainer.trained(individual) if self.trainer else individual)
 
@@ -136,6 +156,7 @@ class Evaluator(Assembly):
     def descent(self, steps: int, **adam: float) -> Descent:
         if self.patterns is None or self.settings.encoding != "direct":
             raise InputError("gradient steps need the direct encoding, and tasks with data")
+        assert isinstance(self.decode, Decoder)
         return Descent(self.decode, self.patterns, self.loss, steps, **adam)
 
     def register(self, toolbox: base.Toolbox) -> None:
@@ -152,8 +173,11 @@ class Evaluator(Assembly):
         return Stalled(self.settings.patience, self._standing)
 
     def reason_to_stop(self, progress: Progress) -> str | None:
-        is_done = not self.has_front and self.is_solved(*selTruncation(progress.population, 1))
-        return "solved" if is_done else None
+        if self.has_front or not self.is_solved(*selTruncation(progress.population, 1)):
+            return None
+        patience = min(self.settings.patience or PRUNING_PATIENCE, PRUNING_PATIENCE)
+        is_pruning = self.settings.link_cost and progress.gen < progress.improved_at + patience
+        return None if is_pruning else "solved"
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged. A fitness function's own data is not known."""
@@ -166,9 +190,12 @@ class Evaluator(Assembly):
     def _standing(self, population: Sequence[Any]) -> float:
         """The best individual's sum of scores, or its other objective."""
         (best,) = selTruncation(population, 1)
-        if self.objectives.measures[0] in ("score", "closeness"):
-            return self.grading.sign * sum(self.details(best)["scores"])
-        return best.fitness.wvalues[0]
+        if self.objectives.measures[0] not in ("score", "closeness"):
+            return best.fitness.wvalues[0]
+        details = self.details(best)
+        # Once all is solved, progress is in losing links.
+        pruned = 1 / (1 + details["links"]) if self.grading.solves(details["scores"]) else 0
+        return self.grading.sign * sum(details["scores"]) + pruned
 
     def _scoring(
         self, fitness: FitnessFunction | None, objectives: Mapping[Measure, float]
@@ -198,9 +225,9 @@ class Evaluator(Assembly):
         return FunctionScoring(fitness, grading), grading
 
     def _score(self, individuals: Sequence[Any], seed: int) -> list[Scored]:
-        scores, losses, hidden, cut = self.measure(individuals, seed)
-        columns = self.grading.details(scores, losses)
-        return self._scored(individuals, columns | {"hidden": hidden.tolist(), "cut": cut.tolist()})
+        scores, losses, further = self.measure(individuals, seed)
+        columns = {name: column.tolist() for name, column in further.items()}
+        return self._scored(individuals, self.grading.details(scores, losses) | columns)
 
     # The seed travels with the work, since a cluster is sent the evaluator only once.
     def _score_part(self, work: tuple[Sequence[Any], int]) -> list[Scored]:

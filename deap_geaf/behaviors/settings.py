@@ -8,10 +8,10 @@ from typing import Any, Literal, Self
 from deap_geaf.behaviors.network import Modulation
 from deap_geaf.behaviors.tasks.grading import AGGREGATIONS
 from deap_geaf.behaviors.tasks.patterns import LOSSES
-from deap_geaf.behaviors.tasks.task import Task
-from deap_geaf.cppn.config import DEFAULTS
+from deap_geaf.cppn.config import DEFAULTS, Config
 from deap_geaf.errors import InputError, check_choice, check_range
 from deap_geaf.searching import Measure
+from deap_geaf.substrate.design import has_variance_mask
 
 OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
     "accuracy": {"score": 1},
@@ -20,20 +20,18 @@ OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
 }
 
 MAX_EPISODES = 1024
+_LINK_COST = 0.1
 
+_OF_VECTORS = (
+    *("hidden", "strategy", "recurrent", "receptors_per_task"),
+    *("step", "adapt_step", "parents", "plus"),
+)
+_OF_SUBSTRATES = ("substrate", "tied", "cppn")
 #: The settings that each encoding does not read.
 _UNREAD = {
-    "direct": ("substrate", "tied", "cppn", "nudges", "speciation"),
-    "substrate": (
-        "hidden",
-        "strategy",
-        "recurrent",
-        "receptors_per_task",
-        "step",
-        "adapt_step",
-        "parents",
-        "plus",
-    ),
+    "direct": (*_OF_SUBSTRATES, "nudges", "speciation", "neat"),
+    "substrate": (*_OF_VECTORS, "neat"),
+    "neat": (*_OF_VECTORS, *_OF_SUBSTRATES, "modulation", "grammar", "task_crossover"),
 }
 
 #: Short waves give neighbouring neurons different traits, where a smooth pattern would make them
@@ -52,6 +50,8 @@ WAVES = {
     "node_add_prob": 0.05,
     "node_delete_prob": 0.05,
 }
+#: The paper's CPPN. Its patterns mean the same between a grid's neurons as at them.
+SMOOTH = {name: DEFAULTS.get(name) for name in WAVES} | {"output_activation": "plain_tanh"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,11 +60,17 @@ class Settings:
 
     Attributes:
         encoding: ``substrate``: a CPPN draws the network. ``direct``: the genome is its weights.
+            ``neat``: the genome is the network, of any structure, and nothing is modulated.
         substrate: Arguments for ``substrate.Substrate``, coordinates included. The depth of
             ``emr`` discovery is 1 unless it is given.
         tied: The paper's decoder: no biases, and receptors and gain from the weight pattern.
             Otherwise each has a CPPN output of its own.
-        cppn: Arguments for ``cppn.Config``. Those left out are as in ``WAVES``.
+        cppn: Arguments for ``cppn.Config``. Those left out are as in ``WAVES``, or where the inputs
+            are a grid, ``SMOOTH``.
+        neat: Plain NEAT: arguments for ``cppn.Config``. By default hidden nodes have ``tanh``, and
+            outputs are linear.
+        link_cost: What the fitness loses if a network has all the links that its substrate can
+            hold, or for plain NEAT, those of a new genome. Fewer cost their share.
         nudges: The share of CPPN mutations that only move weights, by a step of random size.
         speciation: Arguments for ``algorithms.eaSpeciated``.
         hidden: Direct: the neurons of each hidden layer.
@@ -97,10 +103,12 @@ class Settings:
             function of your own.
     """
 
-    encoding: Literal["substrate", "direct"] = "substrate"
+    encoding: Literal["substrate", "direct", "neat"] = "substrate"
     substrate: Mapping[str, Any] = field(default_factory=dict)
     tied: bool = False
     cppn: Mapping[str, Any] = field(default_factory=dict)
+    neat: Mapping[str, Any] = field(default_factory=dict)
+    link_cost: float = 0.0
     nudges: float = 0.5
     speciation: Mapping[str, Any] = field(default_factory=dict)
     hidden: tuple[int, ...] = (10,)
@@ -126,19 +134,17 @@ class Settings:
     generations: int = 300
 
     def __post_init__(self) -> None:
-        depth = {"depth": 1} if self.substrate.get("discovery", "emr") == "emr" else {}
-        object.__setattr__(self, "substrate", {**depth, **self.substrate})
-        object.__setattr__(self, "cppn", {**WAVES, **self.cppn})
         object.__setattr__(
             self, "hidden", (self.hidden,) if isinstance(self.hidden, int) else tuple(self.hidden)
         )
-        check_choice("encoding", self.encoding, ("substrate", "direct"))
+        check_choice("encoding", self.encoding, _UNREAD)
         check_choice("strategy", self.strategy, ("truncation", "cma"))
         check_choice("memory", self.memory, ("recurrent", "plastic", None))
         check_range("episodes", 1 if self.episodes is None else self.episodes, 1, MAX_EPISODES)
         check_choice("aggregation", self.aggregation, AGGREGATIONS)
         check_choice("objective", self.objective, (*OBJECTIVES, None))
         check_choice("loss", self.loss, (*LOSSES, None))
+        check_range("link_cost", self.link_cost, 0, 1)
         check_range("population", self.population, 2)
         for name in ("generations", "gradient_steps", "step", "nudges", "parents"):
             check_range(name, getattr(self, name), 0)
@@ -149,11 +155,9 @@ class Settings:
             raise InputError("gradient steps need the direct encoding")
 
     def check_all_apply(self) -> None:
-        """Refuse settings that only the other encoding reads."""
-        other = "the direct encoding" if self.encoding == "substrate" else "a substrate"
-        self.refuse_changed(
-            _UNREAD[self.encoding], f"only for {other}, not encoding={self.encoding!r}"
-        )
+        """Refuse settings that only another encoding reads."""
+        cause = f"only for another encoding, not encoding={self.encoding!r}"
+        self.refuse_changed(_UNREAD[self.encoding], cause)
         if self.encoding == "direct" and self.strategy == "cma":
             self.refuse_changed(("adapt_step", "parents", "plus"), "not for strategy='cma'")
             check_range("the population of CMA-ES", self.population, 5)
@@ -164,7 +168,7 @@ class Settings:
         """Refuse settings that nothing will read, unless they are just as a preset has them."""
         changes = [
             [name for name in unread if getattr(self, name) != getattr(preset, name)]
-            for preset in (*PRESETS.values(), TABLES, CONTROL)
+            for preset in (*PRESETS.values(), TABLES, CONTROL, NEAT)
         ]
         if names := min(changes, key=len):
             raise InputError(f"{' and '.join(names)}: {cause}")
@@ -175,19 +179,35 @@ class Settings:
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        return cls(**{**saved, "modulation": Modulation(*saved["modulation"])})
+        return cls(**{**saved, "modulation": Modulation(*saved.get("modulation", ()))})
 
     def changed(self, **changes: Any) -> Self:
         """A copy with other values, in which dictionaries are merged.
 
-        Choosing ``quadtree`` or ``grid`` discovery drops the depth, for that one's own default.
+        Choosing another discovery, or sheets without one, drops the depth.
         """
-        for name in {"substrate", "cppn", "speciation"} & changes.keys():
+        for name in {"substrate", "cppn", "neat", "speciation"} & changes.keys():
             kept = dict(getattr(self, name))
-            if changes[name].get("discovery", "emr") != "emr":
+            if not has_variance_mask(changes[name]):
                 kept.pop("depth", None)
             changes[name] = {**kept, **changes[name]}
         return replace(self, **changes)
+
+    def with_config(self, config: Config) -> Self:
+        """A copy with the genome, the species and the population of a neat-python file."""
+        genome = {"neat" if self.encoding == "neat" else "cppn": config.settings}
+        population = config.population or self.population
+        return self.changed(
+            **genome, nudges=0.0, speciation=config.speciation, population=population
+        )
+
+    def sparse(self) -> Self:
+        """A copy with a cost for links, in which a substrate's CPPN says which of them exist."""
+        if self.encoding != "substrate":
+            return self.changed(link_cost=_LINK_COST)
+        return self.changed(
+            link_cost=_LINK_COST, substrate={"expression": "output", "locality": "x"}
+        )
 
 
 PRESETS: Mapping[str, Settings] = {
@@ -196,7 +216,7 @@ PRESETS: Mapping[str, Settings] = {
         substrate={"depth": 4},
         tied=True,
         nudges=0.0,
-        cppn={name: DEFAULTS.get(name) for name in WAVES} | {"output_activation": "plain_tanh"},
+        cppn=SMOOTH,
         speciation={"cxpb": 1.0, "survival": 0.2, "threshold": 2.5, "stagnation": 40, "elites": 15},
         adapt_step=False,
         parents=0.1,
@@ -239,6 +259,12 @@ CONTROL = Settings(
 #: For tasks with descriptions. A modulated gain fits the trained ones, and misses those between.
 DESCRIBED = CONTROL.changed(modulation=Modulation(strength=1.0, gain=False))
 
-
-def settings_for_episodes(tasks: Sequence[Task]) -> Settings:
-    return DESCRIBED if any(task.description for task in tasks) else CONTROL
+#: Plain NEAT, as neat-python runs it: every child has two parents, and there are no restarts.
+NEAT = Settings(
+    encoding="neat",
+    nudges=0.0,
+    speciation={"cxpb": 1.0, "survival": 0.2},
+    aggregation="mean",
+    patience=None,
+    population=150,
+)

@@ -108,4 +108,4 @@ def _cma(evaluator: Assembly, replaced: Aliases) -> Algorithm:
     )
 
 
-_STEPS = {"substrate": _speciated, "truncation": _mu_lambda, "cma": _cma}
+_STEPS = {"substrate": _speciated, "neat": _speciated, "truncation": _mu_lambda, "cma": _cma}

@@ -11,7 +11,7 @@ from deap import base, tools
 
 from deap_geaf.algorithms import selTruncation
 from deap_geaf.algorithms.loop import Evaluate
-from deap_geaf.behaviors.model import Model
+from deap_geaf.behaviors.task_model import TaskModel
 from deap_geaf.behaviors.tasks.seeds import VALIDATION
 from deap_geaf.errors import InputError
 from deap_geaf.fitness import details_of, has_failed
@@ -38,7 +38,7 @@ class Tournament:
         """In episodes: the champion and two contenders are judged, and the winner once more."""
         return 4 * sum(self.evaluator.judging)
 
-    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[Model]:
+    def __call__(self, best: Sequence[Any], population: Sequence[Any] = ()) -> Delivered[TaskModel]:
         evaluator = self.evaluator
         ranked = self.ranked(self.judged([*best[:1], *_contenders(population)]))
         returns = evaluator.scores(ranked[0]) if ranked else {}

@@ -13,7 +13,7 @@ from deap_geaf.algorithms import Progress
 from deap_geaf.algorithms.progress import logbook_of
 from deap_geaf.behaviors import PRESETS, TABLES, EpisodeEvaluator, Evaluator, Task
 from deap_geaf.behaviors.assembly import Assembly
-from deap_geaf.behaviors.settings import settings_for_episodes
+from deap_geaf.behaviors.defaults import settings_for_episodes
 from deap_geaf.cli.behavior_findings import Findings, OfEpisodes, OfPatterns, summary
 from deap_geaf.cli.behavior_options import Environments, patterns_of, settings_of
 from deap_geaf.cli.rows import Rows

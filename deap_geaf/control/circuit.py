@@ -16,7 +16,7 @@ MAX_CHANGE = 4.0
 class Stage(NamedTuple):
     """A hidden layer of H neurons."""
 
-    weights: Array  # (inputs, H)
+    weights: Array  # (sources, H): see `read_back`
     bias: Array  # (H,)
     gate: Array  # (H,)
     recurrent: Array | None  # (H, H)
@@ -33,7 +33,7 @@ class Module(NamedTuple):
     """Layers that lead from the inputs to the outputs. A circuit adds up its modules' outputs."""
 
     stages: Sequence[Stage]
-    readout: Array  # (H, outputs)
+    readout: Array  # (sources, outputs)
     bias: Array  # (outputs,)
     rule: Rule | None
 
@@ -73,18 +73,30 @@ def advance(
     return logits, [own for _, own in parts]
 
 
+def read_back(weigh: Callable[..., Array], earlier: Sequence[Array], matrix: Array) -> Array:
+    """The weighted sum of the last layers, as many as the matrix has rows for."""
+    *before, last = earlier
+    further = matrix.shape[-2] - last.shape[-1]
+    if not further:
+        return weigh(last, matrix)
+    near = weigh(last, matrix[..., further:, :])
+    return near + read_back(weigh, before, matrix[..., :further, :])
+
+
 def _advance(
     xp: Any, module: Module, memory: Memory, values: Array, activate: Callable[..., Any]
 ) -> tuple[Array, Memory]:
-    hidden = []
+    earlier = [values]
     for stage, before in zip(module.stages, memory.hidden, strict=True):
-        total = _weigh(values, stage.weights) + stage.bias
+        total = read_back(_weigh, earlier, stage.weights) + stage.bias
         if stage.recurrent is not None:
             total = total + _weigh(before, stage.recurrent)
         values = stage.gate * activate(total)
-        hidden.append(values)
+        earlier.append(values)
+    hidden = earlier[1:]
     if module.rule is None:
-        return _weigh(values, module.readout) + module.bias, memory._replace(hidden=hidden)
+        logits = read_back(_weigh, earlier, module.readout) + module.bias
+        return logits, memory._replace(hidden=hidden)
     change = _learn(xp, module.rule, memory, values)
     logits = _weigh(values, module.readout + change) + module.bias
     return logits, Memory(hidden, xp.tanh(logits), change)

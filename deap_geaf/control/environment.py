@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from deap_geaf.control.circuit import Array, Circuit
+from deap_geaf.control.circuit import Array
 from deap_geaf.control.interface import Interface, Ranges, Space
+from deap_geaf.control.players import Players
 from deap_geaf.errors import InputError
-from deap_geaf.expressions.tree import Expression
 
 MAX_NEURONS = 2**13
 # Environments spell "no bound" as infinity, or as the largest float.
@@ -18,24 +18,21 @@ _NO_BOUND = 1e30
 class Episodes(NamedTuple):
     """Some networks, each of which is to play an episode from each seed."""
 
-    #: Every array has the networks on its first axis.
-    circuit: Circuit
-    #: The distinct activations, and each network's place among them.
-    activations: Sequence[Expression]
-    choices: np.ndarray
+    players: Players
     seeds: np.ndarray
     interface: Interface
 
 
 class Played(NamedTuple):
-    """Arrays of (networks, seeds), the last two with a further axis for the input neurons."""
+    """Arrays of (networks, seeds), the last three with a further axis for the input neurons."""
 
     #: NaN where a network's outputs were not finite.
     returns: Array
     steps: Array
-    #: The extremes of what was observed.
+    #: The extremes of what was observed, and the observation at the end.
     lowest: Array
     highest: Array
+    last: Array
 
     @staticmethod
     def joined(parts: Iterable[Played], axis: int) -> Played:

@@ -86,7 +86,7 @@ def to_c_header(controllers: Controllers, name: str = "model") -> str:
         count=len(controllers),
         observations=max(one.observations.size for one in wirings),
         actions=max(one.actions.size for one in wirings),
-        memory=max(memories),
+        memory=max(*memories, 1),  # C has no empty arrays
         functions="\n\n".join(functions),
         tasks="\n    ".join(rows),
     )

@@ -12,9 +12,7 @@ from gymnasium.vector import SyncVectorEnv
 from joblib.externals import loky
 
 from deap_geaf.algorithms.processes import ignore_signals
-from deap_geaf.control.circuit import advance, blank_memory
 from deap_geaf.control.environment import Effort, Environment, Episodes, Film, Played, interface_of
-from deap_geaf.control.stepping import activating, map_arrays
 from deap_geaf.errors import InputError
 from deap_geaf.seeding import preserving_random, seed_generators
 
@@ -44,16 +42,18 @@ class StatefulEnvironment:
     @preserving_random()
     def play(self, episodes: Episodes) -> Played:
         seed_generators(int(episodes.seeds[0]))  # for environments that ignore their own
-        makers = [lambda: _OneEpisode(self.make())] * (episodes.choices.size * episodes.seeds.size)
+        makers = [lambda: _OneEpisode(self.make())] * (len(episodes.players) * len(episodes.seeds))
         with closing(SyncVectorEnv(makers)) as envs:
             return self._run(envs, episodes)
 
     def _run(self, envs: Any, episodes: Episodes) -> Played:
-        circuit, activations, choices, seeds, interface = episodes
-        shape, space = (len(choices), len(seeds)), envs.action_space
-        circuit = map_arrays(lambda array: array[:, None], circuit)
-        activate, memory = activating(activations, choices), blank_memory(np, circuit)
-        observations, _ = envs.reset(seed=np.tile(seeds, len(choices)).tolist())
+        players, seeds, interface = episodes
+        shape, space, act = (len(players), len(seeds)), envs.action_space, players.start(len(seeds))
+
+        def read(observations: np.ndarray) -> np.ndarray:
+            return interface.read(np, observations.astype(np.float32).reshape(*shape, -1))
+
+        observations, _ = envs.reset(seed=np.tile(seeds, len(players)).tolist())
         returns, steps, going = np.zeros(shape), np.zeros(shape, int), np.ones(shape, bool)
         lowest, highest = np.array([[np.inf], [-np.inf]], np.float32)
         while going.any():
@@ -62,17 +62,16 @@ class StatefulEnvironment:
                     f"an episode of {self.name} did not end within {self._limit:,} steps; "
                     "give it the parameter max_episode_steps"
                 )
-            reading = interface.read(np, observations.astype(np.float32).reshape(*shape, -1))
+            reading = read(observations)
             lowest, highest = np.fmin(lowest, reading), np.fmax(highest, reading)
-            with np.errstate(all="ignore"):
-                logits, memory = advance(np, circuit, memory, interface.scale(reading), activate)
+            logits = act(interface.scale(reading), going)
             sound = np.isfinite(logits).all(axis=-1)
             actions = interface.action(np, np.where(sound[..., None], logits, 0))
             observations, rewards, *_ = envs.step(actions.reshape(space.shape).astype(space.dtype))
             returns += np.where(going & ~sound, np.nan, rewards.reshape(shape))
             steps += going
             going &= sound & np.reshape([not lane.ended for lane in envs.envs], shape)
-        return Played(returns, steps, lowest, highest)
+        return Played(returns, steps, lowest, highest, read(observations))
 
     @staticmethod
     def play_all(work: Sequence[tuple[Environment, Episodes]], jobs: int) -> Iterable[Played]:

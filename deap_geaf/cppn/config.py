@@ -4,6 +4,7 @@ import configparser
 import math
 import random
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -93,13 +94,18 @@ class Config(DefaultGenomeConfig):
 
     Args:
         output_activation: An activation that the output nodes always keep.
+        max_growth: The most nodes and links that a genome may have beyond those of a new, fully
+            connected one. By default there is no bound, as in neat-python.
         settings: Any item of a file's ``[DefaultGenome]`` section; see ``DEFAULTS`` for the rest.
     """
 
-    def __init__(self, output_activation: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self, output_activation: str | None = None, max_growth: int | None = None, **settings: Any
+    ) -> None:
         #: What rebuilds this configuration, as ``Config(**config.settings)``.
         self.settings = {"output_activation": output_activation, **DEFAULTS, **settings}
-        self.output_activation = output_activation
+        self.settings |= {} if max_growth is None else {"max_growth": max_growth}
+        self.output_activation, self.max_growth = output_activation, max_growth
         #: From a file: its population size and seed, the fitness at which it stops, its arguments
         #: for ``eaSpeciated``, and the names of its items that have no counterpart here.
         self.population: int | None = None
@@ -119,6 +125,15 @@ class Config(DefaultGenomeConfig):
             self.add_activation(function.__name__, function)
         self._check(settings)
 
+    @cached_property
+    def max_genes(self) -> float:
+        """The most nodes and links of a genome."""
+        if self.max_growth is None:
+            return math.inf
+        nodes = self.num_hidden + self.num_outputs
+        links = self.num_inputs * nodes + self.num_hidden * self.num_outputs
+        return nodes + links + (0 if self.feed_forward else nodes) + self.max_growth
+
     @property
     def mutates_rare_attributes(self) -> bool:
         """Whether responses, time constants or aggregations change, as they seldom do."""
@@ -135,7 +150,8 @@ class Config(DefaultGenomeConfig):
             sections = [name for name in parser if name.endswith(("Genome", "CPPN"))]
             if not sections:
                 raise InputError("it has no [DefaultGenome] section")
-            config = cls(**dict(parser[sections[0]]) | overrides)
+            settings: dict[str, Any] = {**parser[sections[0]], **overrides}
+            config = cls(**settings)
             parser.remove_section(sections[0])
             config._read_search(parser)
         except (configparser.Error, ValueError) as error:
@@ -171,8 +187,7 @@ class Config(DefaultGenomeConfig):
     def _check(self, settings: Mapping[str, Any]) -> None:
         if unknown := settings.keys() - {parameter.name for parameter in self._params}:
             raise InputError(f"unknown CPPN setting {min(unknown)!r}")
-        if not self.feed_forward:
-            raise InputError("a CPPN must have feed_forward = True")
+        check_range("max_growth", self.max_growth or 0, 0)
         check_range("num_inputs", self.num_inputs, 1)
         check_range("num_outputs", self.num_outputs, 1)
         for name in (*self.activation_options, self.output_activation or "tanh"):

@@ -133,7 +133,7 @@ class CPPN(neat.DefaultGenome):
         self._fix_outputs(config)
 
     def mutate(self, config: Config) -> None:
-        """neat-python's mutation, draw for draw."""
+        """neat-python's mutation, draw for draw, until the genome has too many genes."""
         if config.single_structural_mutation or config.mutates_rare_attributes:
             super().mutate(config)
         else:
@@ -148,6 +148,17 @@ class CPPN(neat.DefaultGenome):
             self._mutate_links(config)
             self._mutate_nodes(config)
         self._fix_outputs(config)
+        if len(self.nodes) + len(self.connections) > config.max_genes:
+            self._shrink(config)
+
+    def add_node(self, key: int, activation: str, bias: float = 0.0) -> None:
+        """Add a node that sums its inputs, or replace the one with this key."""
+        self.nodes[key] = _node(key, bias, 1.0, activation, "sum", 1.0)
+
+    def add_link(self, source: int, target: int, weight: float) -> None:
+        """Add a link between two keys, or replace it. The inputs' keys are -1, -2 and so on."""
+        innovation = EdgeInnovations.get_innovation_number(source, target)
+        self.connections[source, target] = _link((source, target), innovation, weight, True)
 
     def distance(self, other: neat.DefaultGenome, config: Config) -> float:
         """neat-python's compatibility distance."""
@@ -198,6 +209,21 @@ class CPPN(neat.DefaultGenome):
             random()  # neat-python draws for the response, and below for the time constant
             node.activation = _ACTIVATION.mutate_value(node.activation, config)
             random()
+
+    def _shrink(self, config: Config) -> None:
+        """Drop the genes that no output needs, and if that is too little, the newest links."""
+        links = {edge: link for edge, link in self.connections.items() if link.enabled}
+        while True:
+            needed, known = set(config.output_keys), 0
+            while len(needed) > known:
+                known = len(needed)
+                needed |= {source for source, target in links if target in needed}
+            self.nodes = {key: node for key, node in self.nodes.items() if key in needed}
+            links = {edge: link for edge, link in links.items() if edge[1] in needed}
+            if len(self.nodes) + len(links) <= config.max_genes:
+                break
+            links.popitem()
+        self.connections = links
 
     def _fix_outputs(self, config: Config) -> None:
         if config.output_activation:

@@ -1,4 +1,4 @@
-"""A population of CPPNs as flat arrays, which one compiled interpreter runs."""
+"""A population of genomes as flat arrays, which one compiled interpreter runs."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -9,41 +9,42 @@ from neat import DefaultGenome
 from numpy.typing import ArrayLike
 
 from deap_geaf.cppn.functions import ACTIVATIONS, AGGREGATIONS, activate, aggregate
+from deap_geaf.cppn.ordering import LINK, NODE, order
 from deap_geaf.errors import InputError
 from deap_geaf.jit import helper, kernel
 
 #: The files that a kernel which calls `run` depends on.
 SOURCES = ("cppn/functions.py", "cppn/queries.py")
 
-_NODE = np.dtype(
-    [(name, "i4") for name in ("key", "activation", "aggregation", "slot", "first", "last")]
-    + [("bias", "f8"), ("response", "f8")]
-)
-_LINK = np.dtype([("source", "i4"), ("target", "i4"), ("weight", "f8")])
 _ACTIVATION_CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
 _AGGREGATION_CODES = {name: code for code, name in enumerate(AGGREGATIONS)}
 
 
 class Programs(NamedTuple):
-    """CPPNs in evaluation order. Genome ``g`` is ``nodes[starts[g]:starts[g + 1]]``.
+    """Genomes in evaluation order. Genome ``g`` is ``nodes[starts[g]:starts[g + 1]]``.
 
     While one runs, a vector of ``width`` floats holds its inputs, its outputs, its hidden nodes,
-    and room to aggregate. The nodes up to ``first_done[g]`` suffice for the first output.
+    and room to aggregate. Nodes that no output needs are left out.
     """
 
     nodes: np.ndarray
     links: np.ndarray
     starts: np.ndarray
-    first_done: np.ndarray
     inputs: int
     outputs: int
     width: int
+    recurrent: bool
 
     @classmethod
-    def of(cls, genomes: Sequence[DefaultGenome], inputs: int, outputs: int) -> Self:
-        """Compile CPPNs, or plain feed-forward neat-python genomes."""
+    def of(
+        cls, genomes: Sequence[DefaultGenome], inputs: int, outputs: int, recurrent: bool = False
+    ) -> Self:
+        """Compile CPPNs, or plain neat-python genomes.
+
+        They run as neat-python's ``FeedForwardNetwork`` does, or as its ``RecurrentNetwork``.
+        """
         genes = [gene for genome in genomes for gene in genome.nodes.values()]
-        nodes = np.empty(len(genes), _NODE)
+        nodes = np.empty(len(genes), NODE)
         try:
             nodes["activation"] = [_ACTIVATION_CODES[gene.activation] for gene in genes]
             nodes["aggregation"] = [_AGGREGATION_CODES[gene.aggregation] for gene in genes]
@@ -55,7 +56,7 @@ class Programs(NamedTuple):
 
         live = [[link for link in g.connections.values() if link.enabled] for g in genomes]
         genes = list(chain.from_iterable(live))
-        links = np.empty(len(genes), _LINK)
+        links = np.empty(len(genes), LINK)
         ends = np.fromiter(chain.from_iterable([gene.key for gene in genes]), np.int32)
         links["source"], links["target"] = ends[0::2], ends[1::2]
         links["weight"] = [gene.weight for gene in genes]
@@ -63,112 +64,115 @@ class Programs(NamedTuple):
         node_starts = np.cumsum([0, *(len(genome.nodes) for genome in genomes)])
         link_starts = np.cumsum([0, *map(len, live)])
         try:
-            ordered = _order(nodes, node_starts, links, link_starts, inputs, outputs)
+            nodes, links, starts = order(
+                nodes, node_starts, links, link_starts, inputs, outputs, recurrent
+            )
         except ValueError as error:
             raise InputError(f"{error} (expected {inputs} inputs and {outputs} outputs)") from None
-        width = inputs + np.diff(node_starts).max(initial=0) + np.diff(link_starts).max(initial=0)
-        return cls(*ordered, inputs, outputs, int(width))  # type: ignore[call-arg]
+        room = (nodes["last"] - nodes["first"]).max(initial=0)
+        width = int(inputs + np.diff(starts).max(initial=0) + room)
+        return cls(nodes, links, starts, inputs, outputs, width, recurrent)
 
-    def query(self, points: ArrayLike) -> np.ndarray:
-        """Every CPPN at every point: (genomes, points, outputs) from (points, inputs)."""
+    @property
+    def genomes(self) -> int:
+        """How many there are."""
+        return len(self.starts) - 1
+
+    @property
+    def link_starts(self) -> np.ndarray:
+        """Where each genome's links begin, and last, where they all end."""
+        return np.append(self.nodes["first"], len(self.links))[self.starts]
+
+    def query(self, points: ArrayLike, steps: int = 1) -> np.ndarray:
+        """Every genome at every point: (genomes, points, outputs) from (points, inputs).
+
+        With (genomes, points, inputs), each has points of its own. A recurrent genome starts from
+        rest at each point, and sees it for so many ``steps``.
+        """
+        points = self._checked(points)
+        going = np.ones((self.genomes, points.shape[1]), bool)
+        return _run(self, points, np.zeros((0, 0, self.width)), going, steps)
+
+    def blank_memory(self, episodes: int) -> np.ndarray:
+        """For ``step``, at the start of so many episodes of each genome."""
+        return np.zeros((self.genomes, episodes, self.width))
+
+    def step(self, points: ArrayLike, memory: np.ndarray, going: ArrayLike = True) -> np.ndarray:
+        """One moment of each episode, as in ``query``. It updates ``memory`` in place.
+
+        An episode that is not ``going`` is skipped, and its outputs are 0.
+        """
+        points = self._checked(points)
+        if memory.shape != (self.genomes, points.shape[1], self.width):
+            raise InputError("this memory is of other networks, or of another number of episodes")
+        return _run(self, points, memory, np.full(memory.shape[:2], going, bool), 1)
+
+    def _checked(self, points: ArrayLike) -> np.ndarray:
         points = np.array(points, float, order="C")
-        if points.ndim != 2 or points.shape[1] != self.inputs:
+        if points.ndim < 2 or points.shape[-1] != self.inputs:
             raise InputError(f"expected points of {self.inputs} numbers, not shape {points.shape}")
-        return _query(self, points)
+        if points.shape[:-2] not in ((), (1,), (self.genomes,)):
+            raise InputError(f"expected points for {self.genomes} genomes, not {points.shape}")
+        return points[None] if points.ndim == 2 else points
+
+
+@helper
+def run_node(node: np.record, links: np.ndarray, values: np.ndarray) -> float:
+    """A node's value, from those of its sources."""
+    total = 0.0
+    if node.aggregation == 0:
+        for j in range(np.uint32(node.first), np.uint32(node.last)):
+            total += values[np.uint32(links[j].source)] * links[j].weight
+    else:
+        terms = values[len(values) - (node.last - node.first) :]
+        for j in range(len(terms)):
+            terms[j] = values[links[node.first + j].source] * links[node.first + j].weight
+        total = aggregate(node.aggregation, terms)
+    return activate(node.activation, node.bias + node.response * total)
 
 
 @helper
 def run(nodes: np.ndarray, links: np.ndarray, values: np.ndarray) -> None:
-    """Compute the nodes, from the inputs at the front of ``values``."""
+    """Compute the nodes in turn, from the inputs at the front of ``values``."""
     for i in range(len(nodes)):
-        node, total = nodes[i], 0.0
-        if node.aggregation == 0:
-            for j in range(np.uint32(node.first), np.uint32(node.last)):
-                total += values[np.uint32(links[j].source)] * links[j].weight
-        else:
-            terms = values[len(values) - (node.last - node.first) :]
-            for j in range(len(terms)):
-                terms[j] = values[links[node.first + j].source] * links[node.first + j].weight
-            total = aggregate(node.aggregation, terms)
-        values[np.uint32(node.slot)] = activate(node.activation, node.bias + node.response * total)
-
-
-@kernel(*SOURCES)
-def _query(programs: Programs, points: np.ndarray) -> np.ndarray:
-    results = np.empty((len(programs.first_done), len(points), programs.outputs))
-    values = np.zeros(programs.width)
-    for g in range(len(results)):
-        nodes = programs.nodes[programs.starts[g] : programs.starts[g + 1]]
-        for p in range(len(points)):
-            for i in range(programs.inputs):
-                values[i] = points[p, i]
-            run(nodes, programs.links, values)
-            for o in range(programs.outputs):
-                results[g, p, o] = values[programs.inputs + o]
-    return results
+        values[np.uint32(nodes[i].slot)] = run_node(nodes[i], links, values)
 
 
 @helper
-def _find(nodes: np.ndarray, key: int) -> int:
+def _run_at_once(
+    nodes: np.ndarray, links: np.ndarray, values: np.ndarray, fresh: np.ndarray
+) -> None:
+    """Every node reads the last step's values. As in neat-python, one without links stays at 0."""
     for i in range(len(nodes)):
-        if nodes[i].key == key:
-            return i
-    raise ValueError("a CPPN lacks a node that its outputs need")
+        fresh[i] = run_node(nodes[i], links, values) if nodes[i].last > nodes[i].first else 0.0
+    for i in range(len(nodes)):
+        values[nodes[i].slot] = fresh[i]
 
 
-@kernel()
-def _order(
-    nodes: np.ndarray,
-    node_starts: np.ndarray,
-    links: np.ndarray,
-    link_starts: np.ndarray,
-    inputs: int,
-    outputs: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Depth first from each output, which leaves out the nodes that no output needs."""
-    ordered, sources = np.empty_like(nodes), np.empty_like(links)
-    starts, first_done = np.zeros_like(node_starts), np.zeros(len(node_starts) - 1, np.int64)
-    path = np.empty(len(nodes) + 1, np.int64)
-    count = linked = 0
-    for g in range(len(first_done)):
-        own = nodes[node_starts[g] : node_starts[g + 1]]
-        edges = links[link_starts[g] : link_starts[g + 1]]
-        for i in range(len(own)):
-            own[i].slot = -1
-        free_slot = inputs + outputs
-        for output in range(outputs):
-            path[0] = _find(own, output)
-            depth = 0 if own[path[0]].slot < 0 else -1
-            while depth >= 0:
-                node, waiting = own[path[depth]], -1
-                node.first = node.last = linked
-                for edge in edges:
-                    if edge.target != node.key:
-                        continue
-                    if edge.source < -inputs:
-                        raise ValueError("a CPPN reads more inputs than there are")
-                    slot = -edge.source - 1
-                    if edge.source >= 0:
-                        waiting = _find(own, edge.source)
-                        slot = own[waiting].slot
-                        if slot < 0:
-                            break
-                        waiting = -1
-                    sources[node.last].source, sources[node.last].weight = slot, edge.weight
-                    node.last += 1
-                if waiting >= 0:
-                    depth += 1
-                    if depth >= len(own):
-                        raise ValueError("a CPPN has a cycle")
-                    path[depth] = waiting
-                    continue
-                if node.key < outputs:
-                    node.slot = inputs + node.key
-                else:
-                    node.slot, free_slot = free_slot, free_slot + 1
-                ordered[count], linked = node, node.last
-                count, depth = count + 1, depth - 1
-            if output == 0:
-                first_done[g] = count
-        starts[g + 1] = count
-    return ordered, sources, starts, first_done
+@kernel(*SOURCES)
+def _run(
+    programs: Programs, points: np.ndarray, memory: np.ndarray, going: np.ndarray, steps: int
+) -> np.ndarray:
+    results = np.zeros((*going.shape, programs.outputs))
+    values, fresh = np.zeros(programs.width), np.zeros(programs.width)
+    remembers = len(memory) > 0
+    for g in range(len(results)):
+        nodes = programs.nodes[programs.starts[g] : programs.starts[g + 1]]
+        used, own = programs.inputs + len(nodes), g % len(points)
+        for p in range(points.shape[1]):
+            if not going[g, p]:
+                continue
+            for i in range(programs.inputs):
+                values[i] = points[own, p, i]
+            if programs.recurrent:
+                for i in range(programs.inputs, used):
+                    values[i] = memory[g, p, i] if remembers else 0.0
+                for _ in range(steps):
+                    _run_at_once(nodes, programs.links, values, fresh)
+            else:
+                run(nodes, programs.links, values)
+            for i in range(used if remembers else 0):
+                memory[g, p, i] = values[i]
+            for o in range(programs.outputs):
+                results[g, p, o] = values[programs.inputs + o]
+    return results

@@ -22,7 +22,21 @@ def upgrade_model(archive: Archive) -> Archive:
         _widen_controllers(archive)
         if archive.kind == "activations model":
             return _part_members(archive)
+    drawing = archive.document.get("drawing")
+    if drawing and "possible_links" not in drawing:
+        drawing |= _describe_substrate(drawing, archive)
     return archive
+
+
+def _describe_substrate(drawing: dict[str, Any], archive: Archive) -> dict[str, Any]:
+    """It had one hidden sheet. Its topology was not kept, so all links within it count."""
+    inputs, hidden, outputs = (len(drawing[kind]) for kind in ("inputs", "hidden", "outputs"))
+    within = hidden if "0/0/recurrent" in archive.arrays else 0
+    return {
+        "features": ["x1", "y1", "x2", "y2", "1"],
+        "traits": drawing.get("traits", ["weight", "bias", "DA", "5HT", "NE", "gain"]),
+        "possible_links": hidden * (inputs + within + outputs),
+    }
 
 
 def _part_members(archive: Archive) -> Archive:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from deap_geaf.algorithms import records_of
 from deap_geaf.behaviors import Model, Task
-from deap_geaf.behaviors.spaces.substrate import TRAITS
+from deap_geaf.behaviors.spaces.painter import TRAITS
 from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
 from deap_geaf.plots.curves import plot_activations, plot_fitness
 from deap_geaf.plots.episodes import plot_returns

@@ -7,17 +7,16 @@ import numpy as np
 
 from deap_geaf.cppn import Programs
 from deap_geaf.jit import helper, kernel
-from deap_geaf.substrate.design import Point
-from deap_geaf.substrate.pattern import SOURCES, Program, ask, quarter, weight_program
+from deap_geaf.substrate.pattern import SOURCES, Place, Program, ask, program_for, quarter
 
 
 @helper
-def _variance(program: Program, source: Point, x: float, y: float, half_width: float) -> float:
-    """Of the first input's pattern, over a cell's four children."""
-    total = squares = 0.0
+def _variance(program: Program, source: Place, centre: Place, half_width: float) -> float:
+    """Of the source's pattern, over a cell's four children."""
+    (x, y, z), total, squares = centre, 0.0, 0.0
     for which in range(4):
         child_x, child_y = quarter(x, y, half_width, which)
-        value = ask(program, source[0], source[1], child_x, child_y)
+        value = ask(program, source, (child_x, child_y, z))
         total, squares = total + value, squares + value * value
     return squares / 4 - total * total / 16
 
@@ -32,7 +31,8 @@ def _divide(cells: np.ndarray, count: int, x: float, y: float, half_width: float
 @kernel(*SOURCES)
 def discover(
     programs: Programs,
-    source: Point,
+    output: int,
+    source: Place,
     depth: int,
     threshold: float,
     positions: np.ndarray,
@@ -42,15 +42,16 @@ def discover(
     """Fill in each genome's active cells, level by level. Where room ends, high variance wins."""
     values, variances = np.zeros(programs.width), np.empty(positions.shape[1])
     for g in range(len(positions)):
-        program, cells = weight_program(programs, g, values), positions[g]
+        program, cells = program_for(programs, g, output, values), positions[g]
+        z = cells[0, 2]
         first, count = 0, _divide(cells, 0, 0.0, 0.0, 1.0)
         for level in range(depth):
             half_width, last, wanted = 0.5 ** (level + 1), count, 0
             # The first level divides as a whole, by the variance among its own four cells.
-            whole = _variance(program, source, 0.0, 0.0, 1.0) if level == 0 else 0.0
+            whole = _variance(program, source, (0.0, 0.0, z), 1.0) if level == 0 else 0.0
             for i in range(first, last):
                 x, y = cells[i, 0], cells[i, 1]
-                variances[i] = _variance(program, source, x, y, half_width) if level else whole
+                variances[i] = _variance(program, source, (x, y, z), half_width) if level else whole
                 if variances[i] > threshold:
                     wanted += 1
             room = (len(cells) - count) // 4

@@ -1,44 +1,80 @@
-"""What every way of placing neurons asks of a CPPN."""
+"""Asking a CPPN about the link between two places."""
 
 import math
+from collections.abc import Sequence
 
 import numba
 import numpy as np
+from neat import DefaultGenome
 
 from deap_geaf.cppn import Programs, queries
 from deap_geaf.cppn.queries import run
 from deap_geaf.jit import helper
-from deap_geaf.substrate.design import CPPN_INPUTS, Topology
 
 SOURCES = (*queries.SOURCES, "substrate/pattern.py")
 
-#: One genome's nodes, all genomes' links, and the values that they work on.
-Program = tuple[np.ndarray, np.ndarray, np.ndarray]
+#: All that a CPPN can be told of a link, in the order in which `ask` writes it down.
+FEATURES = ("x1", "y1", "z1", "x2", "y2", "z2", "dx", "dy", "dz", "d", "1")
+FIRST_OUTPUT = len(FEATURES)
+
+Place = tuple[float, float, float]
+#: Whether links within a sheet may go up, down, along a row, and back to their source.
+Topology = tuple[bool, bool, bool, bool]
+#: The nodes that an output needs, all genomes' links, the values that they work on, and the output.
+Program = tuple[np.ndarray, np.ndarray, np.ndarray, int]
+
+
+def compiled(genomes: Sequence[DefaultGenome], features: Sequence[str], outputs: int) -> Programs:
+    """CPPNs whose inputs are these features, rewired to read them from among all ``FEATURES``."""
+    programs = Programs.of(genomes, len(features), outputs)
+    width = programs.width - len(features) + FIRST_OUTPUT
+    slots = np.array([*map(FEATURES.index, features), *range(FIRST_OUTPUT, width)])
+    programs.links["source"] = slots[programs.links["source"]]
+    programs.nodes["slot"] = slots[programs.nodes["slot"]]
+    return programs._replace(inputs=FIRST_OUTPUT, width=width)
 
 
 @numba.njit
-def weight_program(programs: Programs, genome: int, values: np.ndarray) -> Program:
-    """A genome's nodes for its first output, with what ``ask`` needs to run them."""
-    nodes = programs.nodes[programs.starts[genome] : programs.first_done[genome]]
-    return nodes, programs.links, values
+def program_for(programs: Programs, genome: int, output: int, values: np.ndarray) -> Program:
+    """The part of a genome that one output needs."""
+    nodes = programs.nodes[programs.starts[genome] : programs.starts[genome + 1]]
+    is_needed, needed = np.zeros(len(values), np.bool_), np.empty_like(nodes)
+    is_needed[FIRST_OUTPUT + output], first = True, len(nodes)
+    for node in nodes[::-1]:
+        if is_needed[node.slot]:
+            first -= 1
+            needed[first] = node
+            for link in range(node.first, node.last):
+                is_needed[programs.links[link].source] = True
+    return needed[first:], programs.links, values, output
 
 
 @helper
-def ask(program: Program, x1: float, y1: float, x2: float, y2: float) -> float:
-    """The first output for a link. Unbounded activations can overflow; that counts as 0."""
-    nodes, links, values = program
-    values[0], values[1], values[2], values[3], values[4] = x1, y1, x2, y2, 1.0
+def ask(program: Program, source: Place, target: Place) -> float:
+    """The output for a link. Unbounded activations can overflow; that counts as 0."""
+    nodes, links, values, output = program
+    dx, dy, dz = target[0] - source[0], target[1] - source[1], target[2] - source[2]
+    values[0], values[1], values[2] = source
+    values[3], values[4], values[5] = target
+    values[6], values[7], values[8] = dx, dy, dz
+    values[9], values[10] = math.sqrt(dx * dx + dy * dy + dz * dz), 1.0
     run(nodes, links, values)
-    return values[CPPN_INPUTS] if math.isfinite(values[CPPN_INPUTS]) else 0.0
+    answer = values[np.uint32(FIRST_OUTPUT + output)]
+    return answer if math.isfinite(answer) else 0.0
 
 
 @helper
-def allows(topology: Topology, x1: float, y1: float, x2: float, y2: float) -> bool:
-    """Whether a topology has a link between two hidden neurons."""
+def place_of(points: np.ndarray, neuron: int) -> Place:
+    return points[neuron, 0], points[neuron, 1], points[neuron, 2]
+
+
+@helper
+def allows(topology: Topology, source: Place, target: Place) -> bool:
+    """Whether a topology has a link between two neurons of a sheet."""
     up, down, along, back = topology
-    if y1 == y2:
-        return back if x1 == x2 else along
-    return up if y2 > y1 else down
+    if source[1] == target[1]:
+        return back if source == target else along
+    return up if target[1] > source[1] else down
 
 
 @helper

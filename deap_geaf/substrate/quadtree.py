@@ -10,8 +10,17 @@ import numpy as np
 
 from deap_geaf.cppn import Programs
 from deap_geaf.jit import helper, kernel
-from deap_geaf.substrate.design import Topology
-from deap_geaf.substrate.pattern import SOURCES, Program, allows, ask, quarter, weight_program
+from deap_geaf.substrate.pattern import (
+    SOURCES,
+    Place,
+    Program,
+    Topology,
+    allows,
+    ask,
+    place_of,
+    program_for,
+    quarter,
+)
 
 #: A tree of depth 4 is whole. Deeper ones divide, coarse cells first, until they have this many.
 MAX_CELLS = 1365
@@ -21,8 +30,8 @@ _CELL = np.dtype(
     + [(name, "i8") for name in ("level", "children", "leaves", "role")]
 )
 _IGNORED, _OPENED, _LINKED = range(3)
-#: Its x and y, and whether the links that it looks for are outgoing.
-_Neuron = tuple[float, float, bool]
+#: Its place, the height of the sheet that it explores, and whether it looks for outgoing links.
+_Neuron = tuple[Place, float, bool]
 
 
 class Rules(NamedTuple):
@@ -34,12 +43,13 @@ class Rules(NamedTuple):
     variance_threshold: float
     band_threshold: float
     topology: Topology
+    z: float
 
 
 @helper
 def _weight(program: Program, neuron: _Neuron, x: float, y: float) -> float:
-    own_x, own_y, outgoing = neuron
-    return ask(program, own_x, own_y, x, y) if outgoing else ask(program, x, y, own_x, own_y)
+    own, z, outgoing = neuron
+    return ask(program, own, (x, y, z)) if outgoing else ask(program, (x, y, z), own)
 
 
 @helper
@@ -115,7 +125,7 @@ def _explore(
                 child = tree[j]
                 if child.children and _variance(child) > rules.variance_threshold:
                     child.role = _OPENED
-                elif allows(topology, neuron[0], neuron[1], child.x, child.y) and _in_band(
+                elif allows(topology, neuron[0], (child.x, child.y, rules.z)) and _in_band(
                     program, neuron, child, rules.band_threshold
                 ):
                     child.role = _LINKED
@@ -163,6 +173,7 @@ def _remove_dead_ends(
 @kernel(*SOURCES)
 def discover(
     programs: Programs,
+    output: int,
     inputs: np.ndarray,
     outputs: np.ndarray,
     rules: Rules,
@@ -176,20 +187,20 @@ def discover(
     room, anywhere = positions.shape[1], (True, True, True, True)
     useful = np.zeros(room, np.bool_)
     for g in range(len(positions)):
-        program, cells, count = weight_program(programs, g, values), positions[g], 0
+        program, cells, count = program_for(programs, g, output, values), positions[g], 0
         first, last = 0, len(inputs)
         # The inputs look for neurons, then each round's new neurons do, and last the outputs.
         for turn in range(rules.iterations + 2):
             outgoing = turn <= rules.iterations
             for n in range(first, last) if outgoing else range(len(outputs)):
                 if not outgoing:
-                    x, y = outputs[n, 0], outputs[n, 1]
+                    place = place_of(outputs, n)
                 elif turn == 0:
-                    x, y = inputs[n, 0], inputs[n, 1]
+                    place = place_of(inputs, n)
                 else:
-                    x, y = cells[n - len(inputs), 0], cells[n - len(inputs), 1]
+                    place = place_of(cells, n - len(inputs))
                 topology = rules.topology if outgoing and turn else anywhere
-                size, full = _explore(program, (x, y, outgoing), rules, tree, topology)
+                size, full = _explore(program, (place, rules.z, outgoing), rules, tree, topology)
                 cut[g] |= full
                 for cell in tree[:size]:
                     if cell.role != _LINKED:

@@ -152,7 +152,7 @@ def test_a_neat_python_file_loads_as_windows_saves_it():
     ("settings", "cause"),
     [
         ({"wieght_mutate_rate": 1}, "wieght_mutate_rate"),
-        ({"feed_forward": False}, "feed_forward"),
+        ({"max_growth": -1}, "max_growth"),
         ({"activation_options": "wobble"}, "wobble"),
         ({"conn_add_prob": "often"}, "conn_add_prob"),
     ],

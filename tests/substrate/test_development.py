@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -32,7 +34,17 @@ def population(count, config=WAVY):
 def each(genomes, substrate):
     for batch in develop(genomes, substrate):
         for b, member in enumerate(batch.members):
-            yield genomes[member], type(batch)(*(a if a is None else a[b] for a in batch))
+            names = [
+                "hidden",
+                "cut",
+                "positions",
+                "input_pattern",
+                "recurrent_pattern",
+                "output_pattern",
+            ]
+            arrays = {name: getattr(batch, name) for name in names}
+            own = {name: array[b] for name, array in arrays.items() if array is not None}
+            yield genomes[member], SimpleNamespace(**own)
 
 
 @pytest.mark.parametrize("case", vectors("substrates")["cases"], ids=lambda case: case["source"])
@@ -125,7 +137,7 @@ def test_an_empty_substrate_has_an_output_and_is_counted():
         ({"depth": 13}, "between 0 and 12"),
         ({"topology": "ring"}, "unknown topology"),
         ({"discovery": "grid", "depth": 4}, "1024 neurons"),
-        ({"inputs": [(0, 0, 0)]}, r"\(x, y\) pairs"),
+        ({"inputs": [(0, 0, 0, 0)]}, r"\(x, y\) pairs"),
     ],
 )
 def test_what_does_not_fit_is_refused(options, cause):

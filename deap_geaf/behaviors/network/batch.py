@@ -1,9 +1,10 @@
 """Decoded networks with their tasks' genes, ready for the jitted functions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +12,18 @@ from numpy.typing import ArrayLike
 from deap_geaf.behaviors.network import equations
 from deap_geaf.behaviors.network.compiled import jit
 from deap_geaf.behaviors.network.equations import Array, Modulation, Weights, pad_population
-from deap_geaf.behaviors.network.folding import fold
+from deap_geaf.behaviors.network.folding import fold, wired
 from deap_geaf.behaviors.network.interpreter import Schedule, activate, primitives_of, schedule
+from deap_geaf.behaviors.network.links import link_ends
+from deap_geaf.behaviors.network.protocol import Batch, Response, Step
 from deap_geaf.control.circuit import Circuit, Memory, advance, blank_memory
+from deap_geaf.control.interface import Interface
+from deap_geaf.control.players import Circuits
 from deap_geaf.control.stepping import activating, map_arrays
-from deap_geaf.errors import InputError
 from deap_geaf.expressions import Expression
 
 
-class Networks:
+class Networks(Batch):
     """Some networks of one size, each with an NT vector and an activation for every task.
 
     A fitness function of your own receives one of these. Call it to run all at once on
@@ -37,7 +41,7 @@ class Networks:
         primitives: tuple[str, ...] = (),
     ) -> None:
         self.count, self.tasks = choices.shape
-        self.padded, self.modulation = padded, modulation
+        self.inputs, self.padded, self.modulation = modules[0].inputs, padded, modulation
         *frozen, own = modules
         self.modules, self.nt = (*frozen, pad_population(own, padded)), pad_population(nt, padded)
         #: The distinct activations, and which of them each network has in each task.
@@ -45,22 +49,11 @@ class Networks:
         self._primitives = primitives or primitives_of(expressions)
         self._plans: dict[int, Schedule] = {}
 
-    def __len__(self) -> int:
-        return self.count
-
-    def __call__(self, inputs: ArrayLike) -> np.ndarray:
-        """Sigmoid outputs after polarity, of shape (networks, tasks, patterns, outputs).
-
-        ``inputs`` are (patterns, inputs) for all alike, or (networks, tasks, patterns, inputs).
-        """
-        return self.respond(inputs).outputs
-
     def respond(self, inputs: ArrayLike) -> Response:
         """The outputs together with their logits."""
         inputs = self._checked(inputs)
         inputs = inputs[None, None] if inputs.ndim == 2 else pad_population(inputs, self.padded)
-        plan = self.plan(inputs.shape[2])
-        results = _respond(self.modules, self.nt, plan, inputs, self.modulation)
+        results = _respond(self.forward(inputs), inputs)
         return Response(*(np.asarray(array)[: self.count] for array in results))
 
     def step(
@@ -83,8 +76,18 @@ class Networks:
             memory = memory or blank_memory(np, circuit)
             logits, memory = advance(np, circuit, memory, inputs, self._activate)
             outputs = equations.probability(np, logits * equations.polarity(np, levels), levels)
-        hidden = np.concatenate([layer for module in memory for layer in module.hidden], axis=-1)
-        return Step(logits, outputs, hidden, memory)
+        layers = (layer for module in memory for layer in module.hidden)
+        return Step(logits, outputs, np.concatenate([logits[..., :0], *layers], axis=-1), memory)
+
+    def forward(self, inputs: np.ndarray) -> Forward:
+        return Forward(self.modules, self.nt, self.plan(inputs.shape[2]), self.modulation)
+
+    def players(self, rows: slice, task: int, interface: Interface) -> Circuits:
+        circuit = wired(map_arrays(lambda array: array[rows, task], self.circuit), interface)
+        return Circuits(circuit, self.activations, self.choices[rows, task])
+
+    def link_ends(self) -> Iterator[np.ndarray]:
+        return link_ends(self.modules[-1:], self.count)
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -94,7 +97,8 @@ class Networks:
     def plan(self, patterns: int) -> Schedule:
         """The activations' schedule, for so many patterns."""
         if patterns not in self._plans:
-            floats = patterns * self.modules[-1].readout.shape[1]
+            layers = self.modules[-1].layers
+            floats = patterns * max((one.bias.shape[1] for one in layers[-1:]), default=1)
             rows = self.padded * self.tasks
             choices = self.choices.ravel()
             self._plans[patterns] = schedule(
@@ -109,35 +113,23 @@ class Networks:
     def _folded(self, nt: np.ndarray) -> Circuit:
         return fold(map_arrays(lambda x: x[: self.count], self.modules), nt, self.modulation)
 
-    def _checked(self, inputs: ArrayLike) -> np.ndarray:
-        inputs, width = np.asarray(inputs, np.float32), self.modules[0].layers[0].weights.shape[1]
-        if inputs.ndim not in (2, 4) or inputs.shape[-1] != width:
-            raise InputError(f"expected rows of {width} inputs, not an array of {inputs.shape}")
-        return inputs
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Forward:
+    """Networks inside a jitted function."""
+
+    modules: Sequence[Weights]
+    nt: Array
+    plan: Schedule
+    how: Modulation = field(metadata={"static": True})
+
+    def __call__(self, inputs: Array) -> Response:
+        nt, activation = self.nt, partial(activate, self.plan)
+        raw = equations.logits(self.modules, nt, inputs, activation, self.how)
+        return Response(equations.signed(raw, nt), equations.probability(jnp, raw, nt))
 
 
-class Step(NamedTuple):
-    """The first three are (networks, tasks, episodes, neurons), with the polarity applied."""
-
-    logits: np.ndarray
-    outputs: np.ndarray
-    #: The activity of every hidden neuron. A substrate's padding stays at 0.
-    hidden: np.ndarray
-    #: For the next call of ``step``.
-    memory: Sequence[Memory]
-
-
-class Response(NamedTuple):
-    """Each (networks, tasks, patterns, outputs), with the polarity applied."""
-
-    logits: np.ndarray
-    outputs: np.ndarray
-
-
-@jit("how")
-def _respond(
-    modules: Sequence[Weights], nt: Array, plan: Schedule, inputs: Array, how: Modulation
-) -> tuple[Array, Array]:
-    """Signed logits and sigmoid outputs, each (P, T, patterns, outputs)."""
-    raw = equations.logits(modules, nt, inputs, partial(activate, plan), how)
-    return equations.signed(raw, nt), equations.probability(jnp, raw, nt)
+@jit()
+def _respond(forward: Forward, inputs: Array) -> Response:
+    return forward(inputs)

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import expit
 
+from deap_geaf.control.circuit import read_back
+
 Array = Any
 
 GAIN_RANGE = (0.1, 5.0)
@@ -40,9 +42,13 @@ class Modulation(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """A hidden layer of H neurons, for P networks and T tasks."""
+    """A hidden layer of H neurons, for P networks and T tasks.
 
-    weights: Array  # (P, inputs, H)
+    Think of the inputs and all earlier layers in one row. The weights read the end of that row, as
+    far back as they have sources: usually the layer before, and more for links that skip it.
+    """
+
+    weights: Array  # (P, sources, H)
     bias: Array  # (P, H)
     gain: Array  # (P, H)
     receptors: Array  # (P, 1, H, 3), or (P, T, H, 3) if each task has its own
@@ -54,11 +60,16 @@ class Weights(NamedTuple):
     """All that P networks share between their tasks."""
 
     layers: tuple[Layer, ...]
-    readout: Array  # (P, H, outputs)
+    readout: Array  # (P, sources, outputs), which reads back as a layer's weights do
     readout_bias: Array  # (P, outputs)
     #: For a plastic readout: the terms of its rule, and each neuron's release of the modulator.
     rule: Array | None = None  # (P, 4, H, outputs)
     release: Array | None = None  # (P, H)
+
+    @property
+    def inputs(self) -> int:
+        """The input neurons."""
+        return (self.layers[0].weights if self.layers else self.readout).shape[1]
 
 
 def tuning(xp: Any, layer: Layer, nt: Array, how: Modulation) -> tuple[Array, Array, Array]:
@@ -71,20 +82,21 @@ def tuning(xp: Any, layer: Layer, nt: Array, how: Modulation) -> tuple[Array, Ar
     return gain, how.strength * how.bias * p, gate
 
 
-def hidden_outputs(
+def activities(
     weights: Weights, nt: Array, inputs: Array, activate: Callable[[Array], Array], how: Modulation
-) -> Array:
-    """Equations 1 and 2, layer by layer: (P, T, patterns, H) from (P or 1, T or 1, patterns, I)."""
-    values = inputs
+) -> list[Array]:
+    """Equations 1 and 2: the inputs (P or 1, T or 1, patterns, I), then each layer's outputs."""
+    earlier = [inputs]
     for layer in weights.layers:
         gain, shift, gate = (array[:, :, None] for array in tuning(jnp, layer, nt, how))
-        drive = _weigh(values, layer.weights) + layer.bias[:, None, None]
+        drive = values = read_back(_weigh, earlier, layer.weights) + layer.bias[:, None, None]
         for step in range(1 if layer.recurrent is None else how.steps):
             total = drive + _weigh(values, layer.recurrent) if step else drive
             values = activate(gain * total + shift) * gate
             if layer.real is not None:
                 values = jnp.where(layer.real[:, None, None], values, 0)
-    return values
+        earlier.append(values)
+    return earlier
 
 
 def logits(
@@ -99,7 +111,7 @@ def logits(
     A network that was given further tasks has several modules, whose logits add up.
     """
     return sum(
-        _weigh(hidden_outputs(weights, nt, inputs, activate, how), weights.readout)
+        read_back(_weigh, activities(weights, nt, inputs, activate, how), weights.readout)
         + weights.readout_bias[:, None, None]
         for weights in modules
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deap_geaf.behaviors.network.equations import Layer, Modulation, Weights, polarity, tuning
+from deap_geaf.behaviors.network.links import read_the_inputs
 from deap_geaf.control.circuit import Circuit, Module, Rule, Stage
 from deap_geaf.control.interface import Interface
 from deap_geaf.control.stepping import map_arrays
@@ -41,13 +42,21 @@ def fold(modules: Sequence[Weights], nt: np.ndarray, how: Modulation) -> Circuit
 
 def wired(circuit: Circuit, interface: Interface) -> Circuit:
     """Only the first input and output neurons, as many as an environment has use for."""
-    inputs, outputs = slice(interface.observations.neurons), slice(interface.actions.neurons)
-    return [
-        Module(
-            [first._replace(weights=first.weights[..., inputs, :]), *later],
+    used, outputs = interface.observations.neurons, slice(interface.actions.neurons)
+
+    def rewired(module: Module) -> Module:
+        stages, readout, bias, rule = module
+        matrices = [*(stage.weights for stage in stages), readout]
+        unused = slice(used, matrices[0].shape[-2])
+        *weights, readout = (
+            np.delete(matrix, unused, axis=-2) if reads else matrix
+            for matrix, reads in zip(matrices, read_the_inputs(matrices), strict=True)
+        )
+        return Module(
+            [stage._replace(weights=own) for stage, own in zip(stages, weights, strict=True)],
             readout[..., outputs],
             bias[..., outputs],
             rule and rule._replace(terms=rule.terms[..., outputs]),
         )
-        for (first, *later), readout, bias, rule in circuit
-    ]
+
+    return [*map(rewired, circuit)]

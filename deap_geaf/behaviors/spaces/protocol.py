@@ -18,7 +18,10 @@ class Decoded(NamedTuple):
     #: Their real numbers of hidden neurons, and whether a bound cut them short.
     hidden: np.ndarray
     cut: np.ndarray
-    positions: np.ndarray | None = None
+    #: The links that each could have; by default, one for each of its weights.
+    possible_links: np.ndarray | None = None
+    #: The networks in a full batch, if it is not ``batch_size`` of the widest layer.
+    full: int | None = None
 
 
 class Space(Protocol):
@@ -36,5 +39,5 @@ class Space(Protocol):
     def describe(self, population: Sequence[Any], best: Any) -> dict[str, Any]:
         """Fields for a generation's record."""
 
-    def drawing(self, genome: Any, decoded: Decoded) -> dict[str, Any] | None:
+    def drawing(self, genome: Any) -> dict[str, Any] | None:
         """What a model keeps for pictures of its neurons' places, if they have any."""

@@ -2,9 +2,8 @@
 
 from __future__ import annotations  # some are imported only for the type checker
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Self
 
@@ -12,14 +11,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from deap_geaf.behaviors.network import Networks, equations
 from deap_geaf.behaviors.network.compiled import jit
-from deap_geaf.behaviors.network.equations import Array, Modulation, Weights
-from deap_geaf.behaviors.network.interpreter import Schedule, activate
+from deap_geaf.behaviors.network.equations import Array
+from deap_geaf.behaviors.network.protocol import Batch, Response
+from deap_geaf.behaviors.tasks.scoring import Scores
 from deap_geaf.behaviors.tasks.task import KINDS, Task
 
 if TYPE_CHECKING:
-    from deap_geaf.behaviors.model import Model
+    from deap_geaf.behaviors.task_model import TaskModel
 
 #: A logit within this of zero is a tie, and predicts 0. Symmetric substrates give exact ties, and
 #: evolution would otherwise settle on whichever side their rounding errors fall.
@@ -27,6 +26,9 @@ TIE = 1e-4
 
 LOSSES = ("margin", "balanced", "squared")
 _MARGIN_SIZE, _SMALLEST_SIZE = 2.0, 0.01
+_CHOICES = ("multiclass", "location")
+#: A network's behavior is about this many of its outputs.
+_BEHAVIOR_SIZE = 128
 _ABSENT = -1e30  # the logit of a class that a task does not have
 
 
@@ -41,15 +43,19 @@ class Patterns:
     balanced: Array  # (T, N): its weight in the loss, where every class counts alike
     outputs: Array  # (T, O): the output neurons that each task uses
     kinds: tuple[str, ...] = field(metadata={"static": True})
+    #: The rows and columns of a location's picture, whose target is a pixel's number.
+    picture: tuple[int, ...] = field(metadata={"static": True})
 
     @classmethod
     def of(cls, tasks: Sequence[Task], outputs: int) -> Self:
         shape = len(tasks), max(len(task.targets) for task in tasks)
         inputs = np.zeros((1, *shape, tasks[0].inputs.shape[1]), np.float32)
         targets, shares, balanced = (np.zeros(shape, np.float32) for _ in range(3))
+        picture = next((task.picture[:2] for task in tasks if task.picture), ())
         for t, task in enumerate(tasks):
-            rows = len(task.targets)
-            inputs[0, t], targets[t, :rows] = task.inputs[0], task.targets
+            rows, is_pixel = len(task.targets), task.kind == "location"
+            own = task.targets @ [picture[1], 1] if is_pixel else task.targets
+            inputs[0, t], targets[t, :rows] = task.inputs[0], own
             inputs[0, t, :rows], shares[t, :rows] = task.inputs, 1 / rows
             balanced[t] = shares[t]
             if task.kind in ("binary", "multiclass"):
@@ -57,7 +63,15 @@ class Patterns:
                 balanced[t, :rows] = 1 / (len(counts) * counts[label])
         used = np.arange(outputs) < np.array([task.outputs for task in tasks])[:, None]
         inputs = inputs[:, :1] if (inputs == inputs[:, :1]).all() else inputs
-        return cls(inputs, targets, shares, balanced, used, tuple(task.kind for task in tasks))
+        kinds = tuple(task.kind for task in tasks)
+        return cls(inputs, targets, shares, balanced, used, kinds, picture)
+
+    def behavior(self, networks: Batch) -> np.ndarray:
+        """Each network's outputs in all tasks, on evenly spaced patterns of the first."""
+        rows = np.count_nonzero(self.shares[0])
+        count = min(max(_BEHAVIOR_SIZE // self.outputs.size, 1), rows)
+        inputs = self.inputs[0, 0, np.linspace(0, rows - 1, count).round().astype(int)]
+        return networks(inputs).reshape(len(networks), -1)
 
     def sample(self, rows: np.ndarray) -> Self:
         """Some of the patterns, weighted to stand for all."""
@@ -78,30 +92,22 @@ class PatternScoring:
     failure: str = "an activation is not finite on these inputs"
     takes_seed = False
 
-    def __call__(self, networks: Networks, seed: int) -> tuple[Array, Array]:
-        plan, how = networks.plan(self.data.targets.shape[1]), networks.modulation
-        return assess(networks.modules, networks.nt, plan, self.data, how, self.loss)
+    def __call__(self, networks: Batch, seed: int) -> Scores:
+        scores, losses = assess(networks.forward(self.data.inputs), self.data, self.loss)
+        return Scores(scores, losses, {})
 
-    def of_model(self, model: Model) -> list[float]:
+    def of_model(self, model: TaskModel) -> list[float]:
         return [model.score(task) for task in self.tasks]
 
 
-@jit("how", "loss")
-def assess(
-    modules: Sequence[Weights],
-    nt: Array,
-    plan: Schedule,
-    data: Patterns,
-    how: Modulation,
-    loss: str,
-) -> tuple[Array, Array]:
+@jit("loss")
+def assess(forward: Callable[[Array], Response], data: Patterns, loss: str) -> tuple[Array, Array]:
     """Scores and losses, each (P, T). A network whose outputs are not finite gets NaN.
 
     ``loss`` is one of ``LOSSES``, which ``Settings`` describes.
     """
-    raw = equations.logits(modules, nt, data.inputs, partial(activate, plan), how)
-    logits, outputs = equations.signed(raw, nt), equations.probability(jnp, raw, nt)
-    scores = losses = jnp.zeros(nt.shape[:2])
+    logits, outputs = forward(data.inputs)
+    scores = losses = jnp.zeros(logits.shape[:2])
     for kind in sorted(set(data.kinds), key=KINDS.index):
         missed = misses(jnp, kind, logits, outputs, data)
         pattern_losses = _losses(kind, logits, outputs, data, loss, missed)
@@ -116,8 +122,13 @@ def assess(
 def misses(xp: ModuleType, kind: str, logits: Array, outputs: Array, data: Patterns) -> Array:
     """How much each pattern is missed, from 0 for a right answer, in NumPy or JAX."""
     targets = data.targets
-    if kind == "multiclass":
-        return xp.where(data.outputs[:, None], logits, _ABSENT).argmax(-1) != targets
+    if kind in _CHOICES:
+        chosen = xp.where(data.outputs[:, None], logits, _ABSENT).argmax(-1)
+        if kind == "multiclass":
+            return chosen != targets
+        row, column = divmod(chosen, data.picture[1])
+        true_row, true_column = divmod(targets, data.picture[1])
+        return xp.hypot(row - true_row, column - true_column) / max(data.picture)
     if kind == "regression":
         mean = (targets * data.shares).sum(-1, keepdims=True)
         variance = ((targets - mean) ** 2 * data.shares).sum(-1, keepdims=True)
@@ -130,7 +141,7 @@ def misses(xp: ModuleType, kind: str, logits: Array, outputs: Array, data: Patte
 def _losses(
     kind: str, logits: Array, outputs: Array, data: Patterns, loss: str, missed: Array
 ) -> Array:
-    if kind == "multiclass":
+    if kind in _CHOICES:
         logits = jnp.where(data.outputs[:, None], logits, _ABSENT)
         truth = jax.nn.one_hot(data.targets.astype(int), logits.shape[-1])
         return -(truth * jax.nn.log_softmax(logits)).sum(-1)

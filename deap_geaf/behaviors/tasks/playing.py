@@ -1,16 +1,13 @@
 """Batches of networks play the episodes of their tasks, on all cores or on a cluster."""
 
 from collections.abc import Iterator, Sequence
-from operator import itemgetter
 
 import numpy as np
 
 from deap_geaf.algorithms.batching import Spread
-from deap_geaf.behaviors.network import Networks
-from deap_geaf.behaviors.network.folding import wired
+from deap_geaf.behaviors.network.protocol import Batch
 from deap_geaf.control.environment import Environment, Episodes, Played
 from deap_geaf.control.interface import Interface
-from deap_geaf.control.stepping import map_arrays
 
 #: A task's place, and some of its episodes.
 Work = tuple[int, Episodes]
@@ -28,7 +25,7 @@ class Arena:
 
     def play(
         self,
-        networks: Networks,
+        networks: Batch,
         interfaces: Sequence[Interface],
         seeds: Sequence[np.ndarray],
         spread: Spread | None = None,
@@ -48,16 +45,15 @@ class Arena:
         ]
 
     def _pieces(
-        self, networks: Networks, task: int, interface: Interface, seeds: np.ndarray
+        self, networks: Batch, task: int, interface: Interface, seeds: np.ndarray
     ) -> Iterator[list[Episodes]]:
         """Rows of networks, in columns of seeds. Their sizes do not depend on the cores."""
         part = self.environments[task].effort.part
         height = max(part // len(seeds), 1)
         for first in range(0, len(networks), height):
-            rows = np.s_[first : first + height, task]
-            circuit = wired(map_arrays(itemgetter(rows), networks.circuit), interface)
+            players = networks.players(slice(first, first + height), task, interface)
             yield [
-                Episodes(circuit, networks.activations, networks.choices[rows], own, interface)
+                Episodes(players, own, interface)
                 for own in np.split(seeds, range(part, len(seeds), part))
             ]
 

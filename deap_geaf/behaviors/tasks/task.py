@@ -23,8 +23,8 @@ MAX_TASKS = 64
 
 #: DA, 5HT, NE and ACh. The last is the polarity: 0 inverts the output.
 NT = tuple[float, float, float, float]
-Kind = Literal["binary", "multiclass", "regression", "bounded"]
-KINDS = ("binary", "multiclass", "regression", "bounded")
+Kind = Literal["binary", "multiclass", "regression", "bounded", "location"]
+KINDS = ("binary", "multiclass", "regression", "bounded", "location")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +33,11 @@ class Task:
 
     Attributes:
         inputs: (patterns, inputs), or None where a fitness function of your own does the scoring.
-        targets: For each pattern 0 or 1, a class's index, or a value.
+            Pictures are (patterns, rows, columns), and may have an axis of channels after those.
+        targets: For each pattern 0 or 1, a class's index, a value, or a pixel's row and column.
         kind: ``regression`` has a linear output and is scored by R²; ``bounded`` has values from
-            0 to 1, a sigmoid output, and the score 1 - MSE.
+            0 to 1, a sigmoid output, and the score 1 - MSE. ``location`` has an output for each
+            pixel, and the score 1 - the mean miss as a share of the picture's longer side.
         preprocessor: From raw columns to ``inputs``; set by ``from_data``.
         target: From outputs back to labels or values; set by ``from_data``.
         width: Without data, the output neurons that it uses; set by ``on_outputs``.
@@ -45,6 +47,8 @@ class Task:
         environment: Where its episodes run; set by ``from_environment``.
         interface: Its wiring to that environment.
         threshold: The mean return at which it is solved, in place of the environment's own.
+        picture: The shape of one input, if it is a picture; set from ``inputs``, which are then
+            kept flat.
     """
 
     name: str
@@ -60,6 +64,7 @@ class Task:
     environment: Environment | None = None
     interface: Interface | None = None
     threshold: float | None = None
+    picture: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind of task", self.kind, KINDS)
@@ -69,6 +74,8 @@ class Task:
             raise InputError(f"task {self.name!r}: an NT vector is four numbers, not {self.nt}")
         if self.inputs is not None:
             self._check_data()
+        if self.kind == "location" and not self.picture:
+            raise InputError(f"task {self.name!r}: a location is in inputs that are pictures")
         if self.description is not None:
             vars(self)["description"] = checked_description(self.description)
         if self.threshold is not None and not (self.interface and math.isfinite(self.threshold)):
@@ -124,6 +131,7 @@ class Task:
             width=found.interface.actions.neurons,
             environment=found,
             interface=found.interface,
+            picture=_picture(found.interface.observations.shape),
             **fixed,
         )
 
@@ -144,6 +152,8 @@ class Task:
         """The output neurons that it uses."""
         if self.width:
             return self.width
+        if self.kind == "location" and self.picture:
+            return self.picture[0] * self.picture[1]
         if self.kind != "multiclass":
             return 1
         return len(self.target.classes) if self.target else int(self.targets.max()) + 1
@@ -153,18 +163,34 @@ class Task:
             inputs, targets = (np.asarray(a, np.float32) for a in (self.inputs, self.targets))
         except ValueError as error:
             raise InputError(f"task {self.name!r}: {error}; for text, use Task.from_data") from None
-        vars(self).update(inputs=inputs, targets=targets)
-        if inputs.ndim != 2 or not inputs.size or targets.shape != inputs.shape[:1]:
+        picture = self.picture
+        if inputs.ndim in (3, 4) and inputs.size:
+            picture, inputs = _picture(inputs.shape[1:]), inputs.reshape(len(inputs), -1)
+        vars(self).update(inputs=inputs, targets=targets, picture=picture)
+        each = (2,) if self.kind == "location" else ()
+        if inputs.ndim != 2 or not inputs.size or targets.shape != (len(inputs), *each):
             cause = f"inputs of shape {inputs.shape} do not go with targets of {targets.shape}"
+            cause += '; for pixels\' rows and columns, set kind="location"' if picture else ""
+        elif picture and math.prod(picture) != inputs.shape[1]:
+            cause = f"rows of {inputs.shape[1]} inputs are no pictures of {picture}"
         elif not (np.isfinite(inputs).all() and np.isfinite(targets).all()):
             cause = "its data is not all finite; for missing inputs, use Task.from_data"
         elif self.kind == "binary" and not np.isin(targets, (0, 1)).all():
             cause = "binary targets are 0 or 1; set its kind, or use Task.from_data"
         elif self.kind == "multiclass" and (targets % 1 + (targets < 0)).any():
             cause = "classes are numbered from 0; for other labels, use Task.from_data"
+        elif each and picture and (targets % 1 + (targets < 0) + (targets >= picture[:2])).any():
+            cause = f"a location is a pixel's row and column, from 0, in pictures of {picture}"
         else:
             return
         raise InputError(f"task {self.name!r}: {cause}")
+
+
+def _picture(shape: tuple[int, ...]) -> tuple[int, ...] | None:
+    """Rows and columns, and channels if there are several."""
+    if len(shape) not in (2, 3):
+        return None
+    return shape[:2] if shape[2:] == (1,) else shape
 
 
 def checked_description(description: Mapping[str, float]) -> dict[str, float]:
@@ -191,3 +217,6 @@ def check_together(tasks: Sequence[Task]) -> None:
     widths = {task.inputs.shape[1] for task in tasks if task.inputs is not None}
     if len(widths) > 1:
         raise InputError(f"the tasks have different numbers of inputs: {sorted(widths)}")
+    pictures = {task.picture for task in tasks if task.picture and task.inputs is not None}
+    if len(pictures) > 1:
+        raise InputError(f"the tasks have pictures of different shapes: {sorted(pictures)}")

@@ -1,0 +1,1 @@
+"""Plain NEAT: the genome is the network itself, and nothing is modulated."""
