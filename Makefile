@@ -22,8 +22,8 @@ test-floors:
 	$(PYTHON) -m venv .venv/floors
 	.venv/floors/bin/python -m pip install --quiet uv
 	.venv/floors/bin/uv pip install --quiet --python .venv/floors --resolution lowest-direct \
-		--editable ".[tensorflow,dask,control,onnx]"
-	.venv/floors/bin/python -m pip install --quiet griffe hypothesis onnxruntime pytest pytest-xdist
+		--editable ".[tensorflow,dask,control,ribs,onnx]"
+	.venv/floors/bin/python -m pip install --quiet griffe hypothesis networkx onnxruntime pytest pytest-xdist
 	.venv/floors/bin/pytest -n 2
 
 benchmark: .venv/.installed-extras
@@ -43,5 +43,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-extras: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[tensorflow,dask,control,onnx,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[tensorflow,dask,control,ribs,onnx,dev]"
 	touch $@ .venv/.installed

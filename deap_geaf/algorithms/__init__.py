@@ -4,9 +4,11 @@ from deap_geaf.algorithms.ask_tell import ask, eaAskTell, tell
 from deap_geaf.algorithms.batching import CachedEvaluator, batched_map
 from deap_geaf.algorithms.checkpoint import Checkpoint, SavedRun
 from deap_geaf.algorithms.cluster import DaskMap
+from deap_geaf.algorithms.elites import Elites, eaMapElites
 from deap_geaf.algorithms.elitist import eaElitist
 from deap_geaf.algorithms.individuals import start_from
 from deap_geaf.algorithms.loop import Step, evolve
+from deap_geaf.algorithms.novelty import eaNovelty
 from deap_geaf.algorithms.processes import map_in_processes
 from deap_geaf.algorithms.progress import Progress, fitness_summary, records_of
 from deap_geaf.algorithms.selection import selFailedLast
@@ -20,6 +22,7 @@ __all__ = [
     "CachedEvaluator",
     "Checkpoint",
     "DaskMap",
+    "Elites",
     "Interruption",
     "Progress",
     "Rung",
@@ -31,7 +34,9 @@ __all__ = [
     "batched_map",
     "eaAskTell",
     "eaElitist",
+    "eaMapElites",
     "eaMuLambda",
+    "eaNovelty",
     "eaSpeciated",
     "evolve",
     "fitness_summary",

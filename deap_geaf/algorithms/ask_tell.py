@@ -9,6 +9,7 @@ from deap import base, cma, tools
 from numpy.typing import ArrayLike
 
 from deap_geaf.algorithms.catalogue import Catalogue, Unsavable
+from deap_geaf.algorithms.charts import Chart
 from deap_geaf.algorithms.decoding import Decoder
 from deap_geaf.algorithms.encoding import Encoder
 from deap_geaf.algorithms.identity import Facts
@@ -94,6 +95,11 @@ class _Step:
         evaluate(offspring)
         self._toolbox.update(offspring)
         return offspring
+
+    def chart(self) -> Chart | None:
+        """Of a pyribs scheduler's archive."""
+        archive = getattr(_strategy_of(self._toolbox.update), "result_archive", None)
+        return Chart.of_archive(archive) if archive else None
 
 
 class _SavedStep(_Step):

@@ -5,10 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol, TypedDict
 
 from deap import base, tools
 
+from deap_geaf.algorithms.batching import registered
+from deap_geaf.algorithms.charts import Chart
 from deap_geaf.algorithms.checkpoint import Checkpoint, Saver
 from deap_geaf.algorithms.encoding import settle_sets
 from deap_geaf.algorithms.identity import Facts, name_of
@@ -118,7 +121,7 @@ def evolve(
     check_range("the population's size", len(population), 1)
     check_range("the number of generations", ngen, 0)
     callbacks, rules = list(callbacks), [stop] if callable(stop) else list(stop)
-    progress = Progress(population, halloffame)
+    progress = Progress(population, halloffame, chart=partial(_chart, step, toolbox, halloffame))
     progress.logbook.header = ["gen", "nevals", *(stats.fields if stats else ["fitness_best"])]
     saver = None
     if checkpoint:
@@ -144,6 +147,15 @@ def evolve(
             saver.save()
     progress.logbook.stopped_by, progress.logbook.counts = progress.stopped_by, progress.counts
     return population, progress.logbook
+
+
+def _chart(step: Step, toolbox: base.Toolbox, halloffame: tools.HallOfFame | None) -> Chart | None:
+    if chart := getattr(step, "chart", lambda: None)():
+        return chart
+    if not isinstance(halloffame, tools.ParetoFront) or not halloffame:
+        return None
+    objectives = getattr(registered(toolbox.evaluate), "objectives", None)
+    return Chart.of_front(halloffame, getattr(objectives, "names", ()))
 
 
 @contextmanager

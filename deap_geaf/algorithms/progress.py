@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from deap import tools
+
+from deap_geaf.algorithms.charts import Chart
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Progress:
     #: The generations that began anew.
     restarted_at: list[int] = field(default_factory=list)
     stopped_by: str | None = None
+    #: Gives the run's archive or front as it stands, if it has one.
+    chart: Callable[[], Chart | None] = lambda: None
 
     @property
     def gen(self) -> int:

@@ -11,6 +11,7 @@ from deap_geaf.behaviors.settings import (
     DESCRIBED,
     NEAT,
     PRESETS,
+    SPARSE,
     TABLES,
     Settings,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "DESCRIBED",
     "NEAT",
     "PRESETS",
+    "SPARSE",
     "TABLES",
     "EpisodeEvaluator",
     "Evaluator",

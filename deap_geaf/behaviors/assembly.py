@@ -17,7 +17,7 @@ from deap_geaf.behaviors.modularity import modularity
 from deap_geaf.behaviors.network import Weights
 from deap_geaf.behaviors.plain.decoder import PlainDecoder
 from deap_geaf.behaviors.settings import Settings
-from deap_geaf.behaviors.spaces import DirectSpace, Space, SubstrateSpace
+from deap_geaf.behaviors.spaces import DirectSpace, Space, SubstrateSpace, WaveSpace
 from deap_geaf.behaviors.spaces.task_genes import TaskGenome, body_of
 from deap_geaf.behaviors.sparsity import WithLinkCost
 from deap_geaf.behaviors.tasks.task import Task
@@ -33,7 +33,11 @@ SIZES = ("hidden", "links", "modularity")
 #: The details that take time, and are left out unless they are asked for.
 DESCRIPTORS = ("modularity", "behavior")
 
-_SPACES: Mapping[str, MakeSpace] = {"substrate": SubstrateSpace, "direct": DirectSpace}
+_SPACES: Mapping[str, MakeSpace] = {
+    "substrate": SubstrateSpace,
+    "waves": WaveSpace,
+    "direct": DirectSpace,
+}
 
 
 class Assembly(ABC):
@@ -138,7 +142,7 @@ class Assembly(ABC):
             if space or self._frozen:
                 raise InputError("plain NEAT takes no other space, and no frozen modules")
             return PlainDecoder(settings, self.tasks, self.shape, rows)
-        made = (space or _SPACES[settings.encoding])(settings, *self.shape, len(self.tasks))
+        made = (space or _SPACES[settings.genome])(settings, *self.shape, len(self.tasks))
         return Decoder(made, self.genome, self._frozen, settings.modulation, rows)
 
     def _objectives(self, weights: Mapping[Measure, float]) -> Objectives:

@@ -19,11 +19,15 @@ def completed(settings: Settings, tasks: Sequence[Task]) -> Settings:
     if settings.encoding != "substrate":
         return settings
     substrate = {**_for_pictures(settings, tasks), **settings.substrate}
+    sees_a_grid = isinstance(substrate.get("inputs"), Grid | Mapping)
+    cppn: Mapping[str, Any] = SMOOTH if sees_a_grid else WAVES
+    if settings.genome == "waves":
+        cppn = {"num_hidden": 24, "weight_init_stdev": 2.0 if sees_a_grid else 8.0}
+        if not discovery_settings(substrate):  # CMA-ES cannot follow neurons that come and go
+            substrate.setdefault("hidden", (16, 8))
     if has_variance_mask(substrate):
         substrate.setdefault("depth", 1)
-    sees_a_grid = isinstance(substrate.get("inputs"), Grid | Mapping)
-    cppn = {**(SMOOTH if sees_a_grid else WAVES), **settings.cppn}
-    return replace(settings, substrate=substrate, cppn=cppn)
+    return replace(settings, substrate=substrate, cppn={**cppn, **settings.cppn})
 
 
 def as_modulated(tasks: Sequence[Task], settings: Settings) -> list[Task]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Champion:
-    """Delivers the last population's best if it solves the tasks, and else the best there was."""
+    """Delivers the best there was, unless only the last population's best solves the tasks."""
 
     evaluator: Evaluator
 
@@ -34,9 +34,8 @@ class Champion:
         evaluator = self.evaluator
         if not best:
             raise InputError(f"every network failed: {evaluator.scoring.failure}")
-        (champion,) = selTruncation(population or best, 1)
-        if not evaluator.is_solved(champion):
-            (champion,) = selTruncation([*best, champion], 1)
+        ranked = selTruncation([*best[:1], *selTruncation(population, 1)], 2)
+        champion = next(filter(evaluator.is_solved, ranked), ranked[0])
         scores = evaluator.scores(champion)
         solved = evaluator.grading.solves(scores.values())
         return Delivered(

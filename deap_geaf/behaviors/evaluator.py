@@ -173,11 +173,12 @@ class Evaluator(Assembly):
         return Stalled(self.settings.patience, self._standing)
 
     def reason_to_stop(self, progress: Progress) -> str | None:
-        if self.has_front or not self.is_solved(*selTruncation(progress.population, 1)):
-            return None
-        patience = min(self.settings.patience or PRUNING_PATIENCE, PRUNING_PATIENCE)
-        is_pruning = self.settings.link_cost and progress.gen < progress.improved_at + patience
-        return None if is_pruning else "solved"
+        leaders = selTruncation(progress.population, 1)
+        if self.settings.link_cost:
+            patience = self.settings.patience or PRUNING_PATIENCE
+            is_pruned = progress.gen >= progress.improved_at + patience
+            leaders = [*(progress.halloffame or leaders)][:1] if is_pruned else []
+        return "solved" if not self.has_front and any(map(self.is_solved, leaders)) else None
 
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged. A fitness function's own data is not known."""

@@ -32,9 +32,8 @@ def redrawn(
     if _meaning(new) != _meaning(old):
         raise InputError("these changes would give the CPPN other inputs or outputs")
     genome = CPPN.from_json(drawing["cppn"])
-    (developed,) = new.develop([genome])
     tasks = [_fitted(task, old.substrate, new.substrate) for task in tasks]
-    return tasks, new.weights(developed), new.drawing(genome, developed)
+    return tasks, new.weights(*new.develop([genome])), new.drawing(genome)
 
 
 def _meaning(painter: Painter) -> object:

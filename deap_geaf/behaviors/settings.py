@@ -20,18 +20,18 @@ OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
 }
 
 MAX_EPISODES = 1024
-_LINK_COST = 0.1
+_LINK_COST = 0.01
 
-_OF_VECTORS = (
-    *("hidden", "strategy", "recurrent", "receptors_per_task"),
-    *("step", "adapt_step", "parents", "plus"),
-)
+_OF_DIRECT = ("hidden", "recurrent", "receptors_per_task", "adapt_step", "parents", "plus")
 _OF_SUBSTRATES = ("substrate", "tied", "cppn")
-#: The settings that each encoding does not read.
+_OF_SPECIES = ("nudges", "speciation")
+_OF_MODULATION = ("modulation", "grammar", "task_crossover")
+#: The settings that each kind of genome does not read.
 _UNREAD = {
-    "direct": (*_OF_SUBSTRATES, "nudges", "speciation", "neat"),
-    "substrate": (*_OF_VECTORS, "neat"),
-    "neat": (*_OF_VECTORS, *_OF_SUBSTRATES, "modulation", "grammar", "task_crossover"),
+    "direct": (*_OF_SUBSTRATES, *_OF_SPECIES, "neat"),
+    "substrate": (*_OF_DIRECT, "step", "neat"),
+    "waves": (*_OF_DIRECT, *_OF_SPECIES, "neat"),
+    "neat": (*_OF_DIRECT, *_OF_SUBSTRATES, *_OF_MODULATION, "strategy", "step"),
 }
 
 #: Short waves give neighbouring neurons different traits, where a smooth pattern would make them
@@ -74,11 +74,11 @@ class Settings:
         nudges: The share of CPPN mutations that only move weights, by a step of random size.
         speciation: Arguments for ``algorithms.eaSpeciated``.
         hidden: Direct: the neurons of each hidden layer.
-        strategy: Direct: ``truncation`` mutates the best individuals. ``cma`` is separable CMA-ES
-            on the weights and NT vectors.
+        strategy: ``truncation`` mutates the best individuals. ``cma`` is separable CMA-ES on the
+            weights and NT vectors; a substrate's CPPN then has a fixed layer of sine nodes.
         recurrent: Direct: link each layer's neurons to each other.
         receptors_per_task: Direct: give each task receptors of its own.
-        step: Direct: the deviation of the mutation's noise; for ``cma``, at the start.
+        step: Of a vector: the deviation of the mutation's noise; for ``cma``, at the start.
         adapt_step: Direct: each individual carries a step of its own, which evolves.
         parents: Direct: the share of the population that has offspring.
         plus: Direct: parents compete with their offspring, (μ + λ) and not (μ, λ).
@@ -137,7 +137,7 @@ class Settings:
         object.__setattr__(
             self, "hidden", (self.hidden,) if isinstance(self.hidden, int) else tuple(self.hidden)
         )
-        check_choice("encoding", self.encoding, _UNREAD)
+        check_choice("encoding", self.encoding, ("substrate", "direct", "neat"))
         check_choice("strategy", self.strategy, ("truncation", "cma"))
         check_choice("memory", self.memory, ("recurrent", "plastic", None))
         check_range("episodes", 1 if self.episodes is None else self.episodes, 1, MAX_EPISODES)
@@ -154,11 +154,16 @@ class Settings:
         if self.gradient_steps and self.encoding != "direct":
             raise InputError("gradient steps need the direct encoding")
 
+    @property
+    def genome(self) -> str:
+        """Its kind: the encoding's name, or ``waves`` for the CPPNs that CMA-ES evolves."""
+        return "waves" if (self.encoding, self.strategy) == ("substrate", "cma") else self.encoding
+
     def check_all_apply(self) -> None:
         """Refuse settings that only another encoding reads."""
-        cause = f"only for another encoding, not encoding={self.encoding!r}"
-        self.refuse_changed(_UNREAD[self.encoding], cause)
-        if self.encoding == "direct" and self.strategy == "cma":
+        strategy = f" with strategy={self.strategy!r}" if self.encoding == "substrate" else ""
+        self.refuse_changed(_UNREAD[self.genome], f"not for encoding={self.encoding!r}{strategy}")
+        if self.encoding != "neat" and self.strategy == "cma":
             self.refuse_changed(("adapt_step", "parents", "plus"), "not for strategy='cma'")
             check_range("the population of CMA-ES", self.population, 5)
             if self.gradient_steps or not self.step:
@@ -175,7 +180,7 @@ class Settings:
 
     def to_json(self) -> dict[str, Any]:
         """The settings that the encoding reads."""
-        return {name: v for name, v in asdict(self).items() if name not in _UNREAD[self.encoding]}
+        return {name: v for name, v in asdict(self).items() if name not in _UNREAD[self.genome]}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
@@ -197,9 +202,8 @@ class Settings:
         """A copy with the genome, the species and the population of a neat-python file."""
         genome = {"neat" if self.encoding == "neat" else "cppn": config.settings}
         population = config.population or self.population
-        return self.changed(
-            **genome, nudges=0.0, speciation=config.speciation, population=population
-        )
+        species = {"strategy": "truncation", "nudges": 0.0, "speciation": config.speciation}
+        return self.changed(**genome, **species, population=population)
 
     def sparse(self) -> Self:
         """A copy with a cost for links, in which a substrate's CPPN says which of them exist."""
@@ -258,6 +262,11 @@ CONTROL = Settings(
 
 #: For tasks with descriptions. A modulated gain fits the trained ones, and misses those between.
 DESCRIBED = CONTROL.changed(modulation=Modulation(strength=1.0, gain=False))
+
+#: For few links on tasks with data.
+SPARSE = CONTROL.changed(
+    encoding="substrate", aggregation="product", loss="balanced", patience=150, generations=4000
+).sparse()
 
 #: Plain NEAT, as neat-python runs it: every child has two parents, and there are no restarts.
 NEAT = Settings(

@@ -7,7 +7,7 @@ from deap_geaf.fitness import Details, Scored
 from deap_geaf.searching import Measure, Objectives
 
 #: A solved search with a cost goes on until so many generations have removed no link.
-PRUNING_PATIENCE = 10
+PRUNING_PATIENCE = 50
 _SOLVED = 2.0
 
 

@@ -62,7 +62,7 @@ def _evolve(
 
 def _step_of(evaluator: Assembly) -> Callable[[Assembly, Aliases], Algorithm]:
     settings = evaluator.settings
-    name = settings.strategy if settings.encoding == "direct" else settings.encoding
+    name = settings.strategy if settings.genome == "direct" else settings.genome
     return _front if evaluator.has_front else _STEPS[name]
 
 
@@ -108,4 +108,10 @@ def _cma(evaluator: Assembly, replaced: Aliases) -> Algorithm:
     )
 
 
-_STEPS = {"substrate": _speciated, "neat": _speciated, "truncation": _mu_lambda, "cma": _cma}
+_STEPS = {
+    "substrate": _speciated,
+    "neat": _speciated,
+    "truncation": _mu_lambda,
+    "cma": _cma,
+    "waves": _cma,
+}

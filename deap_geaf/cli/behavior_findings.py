@@ -104,16 +104,17 @@ def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterato
     state = "solved" if best["solved"] else "was not solved" if has_goal else "ended"
     yield (
         f"Seed {best['seed']}{', the best,' if runs[1:] else ''} {state} at generation "
-        f"{best['generation']}: {best['hidden']} hidden neurons, {best['parameters']:,} "
-        f"parameters ({pace}).\n"
+        f"{best['generation']}: {best['hidden']} hidden neurons, {best['links']:,} of "
+        f"{best['possible_links']:,} possible links, {best['parameters']:,} parameters ({pace}).\n"
     )
-    rows = []
+    last = "Held out" if "test" in best else "Needs" if "returns" in best else ""
+    rows = [("Task", findings.heading, "   DA   5HT    NE   ACh", "Activation", last)]
     for name, task in best["tasks"].items():
         score, remark = findings.score(best, name)
         nt = " ".join(f"{level:5.2f}" for level in task["nt"])
         rows.append((name, score, nt, task["activation"], remark))
-    last = "Held out" if "test" in best else "Needs" if "returns" in best else ""
-    yield table(("Task", findings.heading, "   DA   5HT    NE   ACh", "Activation", last), rows)
+    header, *shown = (row[:2] + row[4:] if report["encoding"] == "neat" else row for row in rows)
+    yield table(header, shown)
     if "returns" in best:
         yield "Returns are means over episodes that had no part in the search."
     if steps := report["gradient_steps"]:

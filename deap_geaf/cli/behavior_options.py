@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
+from typing import Any
 
 from deap_geaf import behaviors, cppn
 from deap_geaf.behaviors import Settings, Task
@@ -33,38 +35,50 @@ class Environments:
         )
 
 
-def settings_of(workspace: Workspace, config: cppn.Config | None, settings: Settings) -> Settings:
-    """With the options applied to the ``settings`` that suit the tasks."""
-    options = workspace.options
-    if workspace.settings:
-        settings = Settings.from_json(workspace.settings)
-    elif options.preset != "default":
-        settings = behaviors.PRESETS[options.preset]
-    if config:
-        settings = settings.changed(cppn=config.settings, nudges=0.0, speciation=config.speciation)
-        settings = settings.changed(population=config.population or settings.population)
-    same_names = (
-        "encoding",
-        "population",
-        "generations",
-        "aggregation",
-        "gradient_steps",
-        "hidden",
-        "memory",
-        "episodes",
-    )
+def settings_of(workspace: Workspace, config: cppn.Config | None, usual: Settings) -> Settings:
+    """The options, applied to a preset or to the ``usual`` settings for this kind of task."""
+    options, saved = workspace.options, workspace.settings
+    settings = Settings.from_json(saved) if saved else _preset(options, usual)
+    settings = settings.changed(**workspace.given("encoding"))
+    if config and settings.encoding == "direct":
+        raise InputError("--config is for a substrate, or for --encoding neat")
+    settings = settings.with_config(config) if config else settings
+    same_names = "population", "generations", "aggregation", "gradient_steps", "memory", "episodes"
     settings = settings.changed(**workspace.given(*same_names))
-    substrate = workspace.given("depth", "discovery", "topology", "max_hidden")
+    layout = workspace.given("hidden", "topology", "depth", "discovery", "max_hidden")
     if settings.encoding == "substrate":
-        if options.hidden:
-            raise InputError("--hidden is for --encoding direct; a substrate finds its own neurons")
-        return settings.changed(substrate=substrate)
-    topology = substrate.pop("topology", "feedforward")
+        return settings.changed(substrate=layout)
+    if settings.encoding == "direct":
+        return _direct(settings, layout)
+    if given := [
+        *layout,
+        *(name for name in ("activation", "evolve_tasks") if vars(options)[name]),
+    ]:
+        raise InputError(f"--{given[0].replace('_', '-')} is not for --encoding neat")
+    return settings
+
+
+def _preset(options: SimpleNamespace, usual: Settings) -> Settings:
+    if options.sparse and options.encoding == "direct":
+        raise InputError("--sparse is for a substrate, or for --encoding neat")
+    if options.preset != "default":
+        usual = behaviors.PRESETS[options.preset]
+    elif options.encoding == "neat":
+        usual = behaviors.NEAT
+    elif options.sparse and not (options.env or options.config):
+        return behaviors.SPARSE
+    if not options.sparse:
+        return usual
+    return usual.changed(encoding=options.encoding or "substrate").sparse()
+
+
+def _direct(settings: Settings, layout: dict[str, Any]) -> Settings:
+    topology, hidden = layout.pop("topology", "feedforward"), layout.pop("hidden", settings.hidden)
     if topology not in ("feedforward", "full_recurrent"):
         raise InputError("the direct encoding's topologies are feedforward and full_recurrent")
-    if config or substrate:
-        raise InputError("--depth, --discovery, --max-hidden and --config are for a substrate")
-    return settings.changed(recurrent=topology == "full_recurrent")
+    if layout:
+        raise InputError("--depth, --discovery and --max-hidden are for a substrate")
+    return settings.changed(recurrent=topology == "full_recurrent", hidden=hidden)
 
 
 def patterns_of(workspace: Workspace) -> tuple[list[Task], Rows | None]:

@@ -25,7 +25,8 @@ from deap_geaf.studies import Outcome, Study
 from deap_geaf.studies.trials import Tasks
 from deap_geaf.tracking import MLflowLogger
 
-_METRICS = ("success_rate", "median_generation", "seconds_per_generation", "test", "parameters")
+_SIZES = ("parameters", "links", "possible_links", "modularity")
+_METRICS = ("success_rate", "median_generation", "seconds_per_generation", "test", *_SIZES)
 
 #: The evaluator, the tasks as another process takes them, their table if any, and how to report.
 Problem = tuple[Assembly, Tasks, Rows | None, Findings]
@@ -49,7 +50,9 @@ def run(workspace: Workspace, as_json: bool) -> None:
     )
     first = options.seed
     seeds, names = range(first, first + options.seeds), ",".join(task.name for task in tasks)
-    params = settings.to_json() | {"modulation": settings.modulation._asdict()}
+    params = settings.to_json()
+    if "modulation" in params:
+        params["modulation"] = settings.modulation._asdict()
     params |= {"tasks": names, "inputs": evaluator.shape[0], "preset": options.preset}
     params |= {"seed": first, "seeds": len(seeds)}
     if rows:
@@ -83,6 +86,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
         runs, histories, loggers = zip(*(saved[seed] for seed in sorted(saved)), strict=True)
         best = max(runs, key=lambda run: (run["solved"], findings.merit(run), -run["generation"]))
         report = _totals(runs, histories) | {"gradient_steps": settings.gradient_steps}
+        report |= {"encoding": settings.encoding}
         if session.logger:
             results = report if seeds[1:] else best
             session.logger.log_metrics({name: results.get(name) for name in _METRICS})
@@ -96,7 +100,9 @@ def run(workspace: Workspace, as_json: bool) -> None:
 
 def _patterns(workspace: Workspace, config: cppn.Config | None) -> Problem:
     tasks, rows = patterns_of(workspace)
-    usual = TABLES if rows and workspace.options.encoding != "substrate" else PRESETS["default"]
+    options = workspace.options
+    wants_substrate = options.encoding == "substrate" or options.sparse
+    usual = TABLES if rows and not wants_substrate else PRESETS["default"]
     return Evaluator(tasks, settings_of(workspace, config, usual)), tasks, rows, OfPatterns()
 
 
@@ -152,7 +158,7 @@ def _save(seed: int, folder: Path, outcome: Outcome, rows: Rows | None) -> dict[
         "seed": seed,
         "model": str(folder / MODEL_FILE),
         **{key: outcome[key] for key in ("solved", "generation", "stopped_by", "hidden")},
-        "parameters": model.parameters,
+        **{name: getattr(model, name) for name in _SIZES},
         "tasks": {
             task.name: {"nt": task.nt, "activation": task.activation} for task in model.tasks
         },

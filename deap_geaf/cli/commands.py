@@ -166,9 +166,12 @@ def behaviors(
     day_first: DayFirst = None,
     preset: Preset = "default",
     encoding: Annotated[
-        Literal["substrate", "direct"] | None,
-        Option(help="By default a substrate; for --data and --env, direct."),
+        Literal["substrate", "direct", "neat"] | None,
+        Option(help="By default a substrate; for --data and --env, direct. neat is plain NEAT."),
     ] = None,
+    sparse: Annotated[
+        bool, Option("--sparse", help="A substrate that keeps only the links that it needs.")
+    ] = False,
     activation: Annotated[
         str | None, Option(help="A name or an expression, for all tasks.")
     ] = None,
@@ -192,7 +195,7 @@ def behaviors(
     max_hidden: Annotated[int | None, Option(help="A bound on a substrate's neurons.")] = None,
     config: Annotated[Path | None, Option(help="A neat-python configuration file.")] = None,
     hidden: Annotated[
-        list[int] | None, Option(help="Direct: a hidden layer's neurons. Repeat for more layers.")
+        list[int] | None, Option(help="A hidden layer's neurons. Repeat for more layers.")
     ] = None,
     gradient_steps: Annotated[
         int | None, Option(min=0, help="Direct: Adam steps in each evaluation.")

@@ -83,6 +83,10 @@ class Programs(NamedTuple):
         """Where each genome's links begin, and last, where they all end."""
         return np.append(self.nodes["first"], len(self.links))[self.starts]
 
+    def part(self, first: int, last: int) -> Self:
+        """The genomes from ``first`` up to ``last``."""
+        return self._replace(starts=self.starts[first : last + 1])
+
     def query(self, points: ArrayLike, steps: int = 1) -> np.ndarray:
         """Every genome at every point: (genomes, points, outputs) from (points, inputs).
 

@@ -21,6 +21,7 @@ _NEW_OPTIONS = {
     "memory",
     "episodes",
     "threshold",
+    "sparse",
 }
 
 
@@ -41,6 +42,8 @@ def upgrade_request(request: dict[str, Any]) -> dict[str, Any]:
     name = f"{command} {'tables' if on_a_table and preset == 'default' else preset}"
     request["settings"] = json.loads((files(__package__) / "presets1.json").read_bytes())[name]
     options |= {"shuffle": False}
+    if options.get("discovery") == "quadtree" and options["depth"] is None:
+        options["depth"] = 3  # the default then
     if "identity" in request:  # else it has not begun, and may as well be read today's way
         request["first_format"] = 1
         request["identity"]["split"] = "random rows" if options["data"] else None

@@ -2,47 +2,47 @@
 
 import math
 from collections.abc import Sequence
-from graphlib import TopologicalSorter
 from typing import Any
 
 import numpy as np
 from deap import tools
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from deap_geaf.algorithms import records_of
 from deap_geaf.behaviors import Model, Task
 from deap_geaf.behaviors.spaces.painter import TRAITS
+from deap_geaf.behaviors.task_model import TaskModel
 from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
 from deap_geaf.plots.curves import plot_activations, plot_fitness
 from deap_geaf.plots.episodes import plot_returns
+from deap_geaf.plots.substrates import plot_cppn, plot_substrate, plot_weights
 
-_CPPN_INPUTS = ("x1", "y1", "x2", "y2", "1")
-_MOST_LINKS = 1500
 _MOST_PATTERNS = 512
 
 
-def explain(model: Model, tasks: Sequence[Task], logbook: tools.Logbook) -> dict[str, Figure]:
+def explain(model: TaskModel, tasks: Sequence[Task], logbook: tools.Logbook) -> dict[str, Figure]:
     """Every picture that suits the model, by file name."""
-    names = [task.name for task in model.tasks]
-    figures = {
-        "fitness.png": plot_fitness(logbook),
-        "activations.png": plot_activations([str(t.activation) for t in model.tasks], names),
-        "modulators.png": plot_modulators(model),
-    }
+    figures, has_data = (
+        {"fitness.png": plot_fitness(logbook)},
+        all(task.inputs is not None for task in tasks),
+    )
     if any(task.interface for task in tasks):
         figures["returns.png"] = plot_returns(logbook)
     else:
         figures["accuracy.png"] = plot_accuracy(logbook)
-    if model.drawing:
-        figures |= {
-            "substrate.png": plot_substrate(model),
-            "cppn.png": plot_cppn(model.drawing["cppn"], model.drawing.get("traits", TRAITS)),
-        }
-    if all(task.inputs is not None for task in tasks):
+    if has_data:
         figures["decisions.png"] = plot_decisions(model, tasks)
-        if model.hidden:
-            figures["neurons.png"] = plot_usage(model, tasks)
+    if not isinstance(model, Model):
+        return figures | {"network.png": plot_cppn(model)}
+    if any(module.layers for module in model.modules):
+        activations = [str(task.activation) for task in model.tasks]
+        figures["activations.png"] = plot_activations(activations, [t.name for t in model.tasks])
+        figures["modulators.png"] = plot_modulators(model)
+    if model.drawing:
+        figures["substrate.png"] = plot_substrate(model)
+        figures["weights.png"], figures["cppn.png"] = plot_weights(model), plot_cppn(model)
+    if has_data and model.hidden:
+        figures["neurons.png"] = plot_usage(model, tasks)
     return figures
 
 
@@ -60,75 +60,7 @@ def plot_accuracy(logbook: tools.Logbook) -> Figure:
     return figure
 
 
-def plot_substrate(model: Model) -> Figure:
-    """The neurons where they stand, with positive links in blue and negative ones in orange."""
-    assert model.drawing is not None
-    inputs, hidden, outputs = (
-        np.reshape(model.drawing[kind], (-1, 2)) for kind in ("inputs", "hidden", "outputs")
-    )
-    weights, count = model.modules[0], len(hidden)
-    layer = weights.layers[0]
-    groups = [
-        (inputs, hidden, layer.weights[0, :, :count]),
-        (hidden, outputs, weights.readout[0, :count]),
-    ]
-    if layer.recurrent is not None:
-        groups.append((hidden, hidden, layer.recurrent[0, :count, :count]))
-    links = [(a[i], b[j], w[i, j]) for a, b, w in groups for i, j in np.argwhere(w)]
-    figure, (axes,) = panels(1, (5.6, 5.4))
-    _draw_links(axes, links)
-    for points, marker, label in (
-        (inputs, "s", "input"),
-        (hidden, "o", "hidden"),
-        (outputs, "^", "output"),
-    ):
-        size, face = (
-            (60 / max(count / 20, 1) ** 0.5, "white") if label == "hidden" else (90, "black")
-        )
-        axes.scatter(
-            *points.T, size, face, marker=marker, edgecolors="black", label=label, zorder=3
-        )
-    axes.set_aspect("equal")
-    axes.update_datalim([(-1, -1), (1, 1)])
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    title(axes, f"{count} hidden neurons, {len(links)} links (blue positive, orange negative)")
-    return figure
-
-
-def plot_cppn(genes: dict[str, Any], traits: Sequence[str] = TRAITS) -> Figure:
-    """A CPPN's nodes and enabled links, from ``CPPN.to_json()``. Inputs are on the left."""
-    functions = {
-        key: activation.removeprefix("plain_") for key, _, _, activation, *_ in genes["nodes"]
-    }
-    links = [(source, target, weight) for source, target, weight, on in genes["links"] if on]
-    outputs = [key for key in functions if key < len(traits)]
-    sources = {key: [a for a, b, _ in links if b == key] for key in functions}
-    column = {-i - 1: 0 for i in range(len(_CPPN_INPUTS))}
-    for key in TopologicalSorter(sources).static_order():
-        column.setdefault(key, 1 + max((column[a] for a in sources.get(key, ())), default=0))
-    last = 1 + max(place for key, place in column.items() if key not in outputs)
-    column |= dict.fromkeys(outputs, last)
-    position: dict[int, tuple[float, float]] = {}
-    for x in range(last + 1):
-        keys = sorted((key for key in column if column[key] == x), key=abs)
-        position |= {
-            key: (x, -(i + 0.5) / len(keys) + 0.03 * (x % 2)) for i, key in enumerate(keys)
-        }
-
-    figure, (axes,) = panels(1, (max(5.5, 1.3 * last + 2), 4.6))
-    _draw_links(axes, [(position[a], position[b], weight) for a, b, weight in links])
-    box = {"boxstyle": "round", "facecolor": "white", "edgecolor": FAINT}
-    for key, point in position.items():
-        label = _CPPN_INPUTS[-key - 1] if key < 0 else functions[key]
-        label += f" → {traits[key]}" if key in outputs else ""
-        axes.text(*point, label, ha="center", va="center", bbox=box, fontsize=9)
-    axes.set(xlim=(-0.3, last + 0.4), ylim=(-1.02, 0.04))
-    axes.axis("off")
-    title(axes, "CPPN (blue positive, orange negative)")
-    return figure
-
-
-def plot_decisions(model: Model, tasks: Sequence[Task]) -> Figure:
+def plot_decisions(model: TaskModel, tasks: Sequence[Task]) -> Figure:
     """With two inputs, each task's decision surface. Otherwise its outputs beside its targets."""
     figure, axes = panels(len(tasks), (2.7, 2.8), columns=5)
     for panel, task in zip(axes, tasks, strict=True):
@@ -138,7 +70,9 @@ def plot_decisions(model: Model, tasks: Sequence[Task]) -> Figure:
             outputs = model.prepared_outputs(points, task.name)
             return outputs.argmax(axis=1) if task.kind == "multiclass" else outputs[:, -1]
 
-        if inputs.shape[1] == 2:
+        if task.kind == "location":
+            _draw_location(panel, model, task)
+        elif inputs.shape[1] == 2:
             low, high = inputs.min(axis=0), inputs.max(axis=0)
             margin = np.maximum(0.25 * (high - low), 0.1)
             grid = np.meshgrid(*np.linspace(low - margin, high + margin, 90).T)
@@ -159,6 +93,15 @@ def plot_decisions(model: Model, tasks: Sequence[Task]) -> Figure:
     else:
         axes[0].legend(frameon=False, fontsize=8)
     return figure
+
+
+def _draw_location(axes: Any, model: TaskModel, task: Task) -> None:
+    """The first picture, with its target and the answer."""
+    assert task.picture is not None
+    axes.imshow(task.inputs[0].reshape(*task.picture[:2], -1).mean(axis=2), "Greys")
+    said = model.prepared_outputs(task.inputs[:1], task.name)[0]
+    axes.plot(*task.targets[0, ::-1], "o", color=FAINT, fillstyle="none", label="target")
+    axes.plot(*said[::-1], "x", color=SECOND, label="output")
 
 
 def plot_modulators(model: Model) -> Figure:
@@ -196,16 +139,3 @@ def plot_usage(model: Model, tasks: Sequence[Task]) -> Figure:
     figure.colorbar(image, label="use")
     title(axes, "How far each neuron moves each task's output")
     return figure
-
-
-def _draw_links(axes: Any, links: list[tuple[Any, Any, float]]) -> None:
-    links = sorted(links, key=lambda link: -abs(link[2]))[:_MOST_LINKS]
-    if links:
-        axes.add_collection(
-            LineCollection(
-                [(start, end) for start, end, _ in links],
-                colors=[MAIN if weight > 0 else SECOND for *_, weight in links],
-                linewidths=[0.3 + 2 * abs(weight / (links[0][2] or 1)) for *_, weight in links],
-                alpha=min(0.7, 6 / len(links) ** 0.5),
-            )
-        )

@@ -1,6 +1,7 @@
 """A substrate: its sheets, the links allowed between them, and what its CPPN is asked."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any, Literal
 
@@ -143,12 +144,12 @@ class Substrate:
         """Whether the neurons of a hidden sheet may be linked to each other."""
         return self.topology != "feedforward"
 
-    @property
+    @cached_property
     def discovered(self) -> list[int]:
         """The numbers of the sheets that are discovered."""
         return [n for n, sheet in enumerate(self.sheets) if sheet.points is None]
 
-    @property
+    @cached_property
     def most_neurons(self) -> list[int]:
         """For each sheet."""
         return [self.discover.most if s.points is None else len(s.points) for s in self.sheets]
@@ -159,7 +160,7 @@ class Substrate:
         sizes = self.most_neurons
         return sum(sizes[source] * sizes[target] for source, target in self.pairs)
 
-    @property
+    @cached_property
     def patterns(self) -> Mapping[Pair, int]:
         """Which of the CPPN's weight patterns each pair of sheets has.
 

@@ -11,7 +11,7 @@ from deap_geaf.substrate.design import TOPOLOGIES, Pair, Substrate
 from deap_geaf.substrate.discovery import Found
 from deap_geaf.substrate.drawing import NO_SWITCH, Neurons, Rules, draw_links, draw_traits
 from deap_geaf.substrate.outputs import Outputs
-from deap_geaf.substrate.pattern import compiled
+from deap_geaf.substrate.pattern import rewired
 
 # Genomes are placed in slices whose scratch arrays stay within about this many bytes.
 _SCRATCH_BYTES = 2**25
@@ -66,7 +66,7 @@ class Developed(NamedTuple):
 
 
 def develop(
-    genomes: Sequence[DefaultGenome],
+    genomes: Sequence[DefaultGenome] | Programs,
     substrate: Substrate,
     cppn_outputs: int = 1,
     batch_size: Callable[[int], int] = lambda size: 256,
@@ -74,7 +74,7 @@ def develop(
     """Develop CPPNs, and yield them in batches of similar size.
 
     Args:
-        genomes: CPPNs with the substrate's ``features`` as inputs.
+        genomes: CPPNs with the substrate's ``features`` as inputs, compiled or not.
         substrate: The design.
         cppn_outputs: Those that are asked about each neuron. Further patterns, and the outputs
             that express links, come after them: see ``Outputs``.
@@ -82,9 +82,11 @@ def develop(
     """
     outputs = Outputs(substrate, cppn_outputs)
     step = max(_SCRATCH_BYTES // _scratch_bytes(substrate), 1)
-    for start in range(0, len(genomes), step):
-        programs = compiled(genomes[start : start + step], substrate.features, len(outputs))
-        placed = _Placed(programs, outputs)
+    if not isinstance(genomes, Programs):
+        genomes = Programs.of(genomes, len(substrate.features), len(outputs))
+    programs = rewired(genomes, substrate.features)
+    for start in range(0, programs.genomes, step):
+        placed = _Placed(programs.part(start, start + step), outputs)
         for sizes, alike in placed.by_size():
             full = min(batch_size(max(sizes[1:])), _BATCH_LINKS // substrate.weights_held(sizes))
             full = max(full, 1)

@@ -1,20 +1,20 @@
 """What each output of a substrate's CPPN means, and the seed for locality."""
 
-import random
 from dataclasses import dataclass
+from functools import cached_property
 
 from deap_geaf.cppn import CPPN
 from deap_geaf.substrate.design import Pair, Substrate
 
-#: How fast a seed's links fade with their length: they reach about 1 / this far.
-_SHARPNESS = (1.0, 3.0)
+#: The keys of a seed's nodes begin here in every genome, so that crossover matches them.
+SEED_KEYS = 2**29
 
 
 @dataclass(frozen=True)
 class Outputs:
     """The first weight pattern and the neurons' traits, any further patterns, then any switches.
 
-    A switch is the output that decides whether a link exists. Each pattern has its own.
+    A switch is the output that decides whether a link exists. Each pair of sheets has its own.
     """
 
     substrate: Substrate
@@ -24,17 +24,18 @@ class Outputs:
     def __len__(self) -> int:
         return self.traits + self._patterns - 1 + len(self.switches)
 
-    @property
+    @cached_property
     def switches(self) -> range:
         first = self.traits + self._patterns - 1
-        return range(first, first + self._patterns if self.substrate.expression == "output" else 0)
+        count = len(self.substrate.pairs) if self.substrate.expression == "output" else 0
+        return range(first, first + count)
 
     def weight(self, pair: Pair) -> int:
         pattern = self.substrate.patterns[pair]
         return self.traits + pattern - 1 if pattern else 0
 
     def switch(self, pair: Pair) -> int | None:
-        return self.switches[self.substrate.patterns[pair]] if self.switches else None
+        return self.switches[self.substrate.pairs.index(pair)] if self.switches else None
 
     def names(self, traits: tuple[str, ...]) -> tuple[str, ...]:
         """From those of the traits."""
@@ -47,18 +48,23 @@ class Outputs:
         return len({*self.substrate.patterns.values()})
 
 
-def seed_locality(genome: CPPN, outputs: Outputs) -> CPPN:
-    """Make each switch a bell curve of a link's length (Verbancsics and Stanley, 2011)."""
-    axes, features = sorted({*outputs.substrate.locality}), outputs.substrate.features
-    keys = {name: -1 - place for place, name in enumerate(features)}
+def seed_locality(genome: CPPN, outputs: Outputs, sharpness: float) -> CPPN:
+    """Make each switch a bell curve of a link's length (Verbancsics and Stanley, 2011).
+
+    Links then reach about 1 / ``sharpness`` far. A sheet of one neuron has no neighbourhoods, so
+    all its links begin switched on.
+    """
+    substrate = outputs.substrate
+    keys = {name: -1 - place for place, name in enumerate(substrate.features)}
     links = genome.connections.items()
     genome.connections = {edge: link for edge, link in links if edge[1] not in outputs.switches}
-    # The same keys in all genomes, so that crossover and distance match these nodes.
-    bell = len(outputs) + 2**29
-    for switch in outputs.switches:
+    bell = SEED_KEYS
+    for pair, switch in zip(substrate.pairs, outputs.switches, strict=True):
+        is_spread = all(substrate.most_neurons[sheet] > 1 for sheet in pair)
+        axes = sorted({*substrate.locality}) if is_spread else []
         genome.add_node(switch, "plain_tanh", bias=2 / 3 - len(axes))
         for axis in axes:
-            bell, sharpness = bell + 1, random.uniform(*_SHARPNESS)
+            bell += 1
             genome.add_node(bell, "plain_gauss")
             genome.add_link(bell, switch, 1.0)
             if f"d{axis}" in keys:

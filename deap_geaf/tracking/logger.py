@@ -1,5 +1,6 @@
 """The callback that logs a run to MLflow."""
 
+import json
 import platform
 import shutil
 import sys
@@ -18,8 +19,9 @@ from deap import tools
 
 from deap_geaf import __version__
 from deap_geaf.algorithms import Progress, fitness_summary, records_of
+from deap_geaf.algorithms.charts import Chart
 from deap_geaf.errors import InputError
-from deap_geaf.storage import StrPath
+from deap_geaf.storage import StrPath, to_plain
 from deap_geaf.tracking import trust
 from deap_geaf.tracking.context import active_run_id, chosen_uri, take_placement
 from deap_geaf.tracking.events import DEFAULT_EXPERIMENT, is_inner_path
@@ -106,7 +108,10 @@ class MLflowLogger:
         search = id(progress)
         if progress.gen == 0 and (number := next(self._search_numbers)) > 1:
             self._later_searches[search] = self.child(f"search {number}").__enter__()
-        self._later_searches.get(search, self).log_record(progress.record)
+        logger = self._later_searches.get(search, self)
+        logger.log_record(progress.record)
+        if progress.stopped_by and (chart := progress.chart()):
+            logger.log_chart(chart)
         if progress.stopped_by and search in self._later_searches:
             self._later_searches.pop(search).__exit__(None)
 
@@ -170,6 +175,14 @@ class MLflowLogger:
     def log_figure(self, figure: Any, name: str) -> None:
         """Store a matplotlib figure as the artifact ``name``, such as ``"fitness.png"``."""
         self._log_file(name, figure.savefig)
+
+    def log_chart(self, chart: Chart) -> None:
+        """Store a front or an archive, as a picture and as JSON, as the end of a search does."""
+        from deap_geaf.plots import plot_chart  # matplotlib loads slowly
+
+        self.log_figure(plot_chart(chart), f"{chart.kind}.png")
+        table = {"names": chart.names, "points": chart.points, "fitness": chart.fitness}
+        self.log_text(json.dumps(table, default=to_plain), f"{chart.kind}.json")
 
     def log_artifact(self, path: StrPath, name: str | None = None) -> None:
         """Store a copy of a file or a folder."""

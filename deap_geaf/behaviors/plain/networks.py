@@ -73,8 +73,8 @@ class PlainNetworks(Batch):
         return _Known(Response(*pad_population(self.respond(inputs), self.padded)))
 
     def players(self, rows: slice, task: int, interface: Interface) -> _Players:
-        starts = self.programs.starts[rows.start or 0 : rows.stop + 1]
-        own = PlainNetworks(self.programs._replace(starts=starts), self.cues[[task]], self.outputs)
+        programs = self.programs.part(*rows.indices(self.count)[:2])
+        own = PlainNetworks(programs, self.cues[[task]], self.outputs)
         return _Players(own, interface.actions.neurons)
 
     def link_ends(self) -> Iterator[np.ndarray]:

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from deap_geaf.behaviors.network import Layer, Weights
-from deap_geaf.cppn import CPPN
+from deap_geaf.cppn import CPPN, Programs
 from deap_geaf.errors import InputError
 from deap_geaf.storage import to_plain
 from deap_geaf.substrate import Developed, Grid, Outputs, Substrate, develop
@@ -59,12 +60,12 @@ class Painter:
             return TRAITS[:2]
         return TRAITS + RULE_TRAITS if self.is_plastic else TRAITS
 
-    @property
+    @cached_property
     def outputs(self) -> Outputs:
         return Outputs(self.substrate, len(self.traits))
 
     def develop(
-        self, genomes: Sequence[CPPN], batch_size: Callable[[int], int] = lambda _: 1
+        self, genomes: Sequence[CPPN] | Programs, batch_size: Callable[[int], int] = lambda _: 1
     ) -> Iterator[Developed]:
         return develop(genomes, self.substrate, len(self.traits), batch_size)
 
@@ -86,8 +87,9 @@ class Painter:
         terms = traits[..., len(TRAITS) : -1].swapaxes(1, 2)[..., None] * readout[:, None]
         return weights._replace(rule=_RULE_SCALE * terms, release=traits[..., -1])
 
-    def drawing(self, genome: CPPN, own: Developed) -> dict[str, Any]:
+    def drawing(self, genome: CPPN) -> dict[str, Any]:
         """What a model keeps, to show its neurons' places and to be drawn again."""
+        (own,) = self.develop([genome])
         substrate, counts = self.substrate, own.counts[0].tolist()
         hidden = (
             own.positions[0, own.among_hidden(sheet)][: counts[sheet]].tolist()

@@ -1,5 +1,6 @@
 """The substrate encoding: a CPPN draws the neurons, their weights and their receptors."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -16,10 +17,11 @@ from deap_geaf.substrate.outputs import seed_locality
 
 #: Genes that do nothing pile up by chance, and each costs time in every generation.
 _MAX_GROWTH = 24
+_SHARPNESS = (1.0, 3.0)
 
 
-class SubstrateSpace(GenomeSpace):
-    """CPPNs as networks, with a layer for each hidden sheet."""
+class Canvas:
+    """What both spaces of CPPNs share: networks with a layer for each hidden sheet."""
 
     def __init__(self, settings: Settings, inputs: int, outputs: int, tasks: int) -> None:
         topology = "full_recurrent" if settings.memory == "recurrent" else "feedforward"
@@ -37,7 +39,21 @@ class SubstrateSpace(GenomeSpace):
             raise InputError("several tasks need a hidden sheet, whose neurons they modulate")
         self.widest, self.most_links = max([*hidden, outputs]), substrate.most_links
         self.painter = Painter(substrate, settings.tied, settings.memory == "plastic")
-        super().__init__(self._config(settings), settings.nudges)
+
+    def paint(
+        self, genomes: Sequence[Any] | cppn.Programs, batch_size: Callable[[int], int]
+    ) -> Iterator[Decoded]:
+        for own in self.painter.develop(genomes, batch_size):
+            weights = self.painter.weights(own)
+            yield Decoded(own.members, weights, own.hidden, own.cut, own.possible_links, own.full)
+
+
+class SubstrateSpace(Canvas, GenomeSpace):
+    """CPPNs whose structure evolves, as in NEAT."""
+
+    def __init__(self, settings: Settings, inputs: int, outputs: int, tasks: int) -> None:
+        Canvas.__init__(self, settings, inputs, outputs, tasks)
+        GenomeSpace.__init__(self, self._config(settings), settings.nudges)
 
     def register(self, toolbox: base.Toolbox, weights: Sequence[float]) -> None:
         super().register(toolbox, weights)
@@ -45,15 +61,13 @@ class SubstrateSpace(GenomeSpace):
             toolbox.register("individual", self._local, toolbox.individual)
 
     def decode(self, genomes: Sequence[Any], batch_size: Callable[[int], int]) -> Iterator[Decoded]:
-        for own in self.painter.develop(genomes, batch_size):
-            weights = self.painter.weights(own)
-            yield Decoded(own.members, weights, own.hidden, own.cut, own.possible_links, own.full)
+        return self.paint(genomes, batch_size)
 
     def drawing(self, genome: cppn.CPPN) -> dict[str, Any]:
-        return self.painter.drawing(genome, *self.painter.develop([genome]))
+        return self.painter.drawing(genome)
 
     def _local(self, make: Callable[[], cppn.CPPN]) -> cppn.CPPN:
-        return seed_locality(make(), self.painter.outputs)
+        return seed_locality(make(), self.painter.outputs, random.uniform(*_SHARPNESS))
 
     def _config(self, settings: Settings) -> cppn.Config:
         features = self.substrate.features
