@@ -15,7 +15,7 @@ from deap_geaf.errors import check_range
 from deap_geaf.fitness import has_failed
 from deap_geaf.seeding import generator
 
-#: The archive gains so many random individuals in each generation, and forgets the oldest when full.
+#: The archive gains so many random individuals in each generation, and then forgets the oldest.
 _ARCHIVED, _ARCHIVE_SIZE = 6, 3000
 
 

@@ -1,9 +1,8 @@
 """NEAT's reproduction, for any genome that has a distance."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from typing import Any, Unpack
 
 from deap import base, tools
@@ -39,9 +38,9 @@ def eaSpeciated(
     population keeps its size, and the champion and its species always survive.
 
     The toolbox needs ``distance``, ``mate``, ``mutate`` and ``evaluate``. The fitter parent goes
-    to ``mate`` first, and the first child is kept. If the toolbox has ``inherit(fitter, other)``,
-    which returns that child without touching the parents, it saves two copies. Each record has
-    the number of ``species``. See ``evolve`` for the other arguments and the result.
+    to ``mate`` first, and the first child is kept. The toolbox may have quicker ways to the same
+    results: ``inherit``, ``breed`` and ``distances``. Each record has the number of ``species``.
+    See ``evolve`` for the other arguments and the result.
 
     Args:
         threshold: The distance from a species' best member within which a child belongs to it.
@@ -89,21 +88,19 @@ class _Speciation:
     def __call__(self, population: list[Any], evaluate: Evaluate) -> list[Any]:
         ranked = self._survivors(population)
         quotas = _quotas([len(members) for _, members in ranked], len(population))
-        offspring, homes = [], []
+        offspring = []
         for home, ((_, members), quota) in enumerate(zip(ranked, quotas, strict=True)):
             # Every species with room for it breeds, and the first keeps the champion.
             kept = members[: max(min(self.elites, quota - 1), 1 if home == 0 else 0)]
-            pairs = self._pairs(members, quota - len(kept))
-            offspring += kept + [self._child(*pair) for pair in pairs]
-            homes += [home] * quota
+            offspring += kept + self._children(members, quota - len(kept))
         evaluate(offspring)
         self.species = [_Species([], species.best, species.idle) for species, _ in ranked]
-        self._assign(offspring, homes, [members[0] for _, members in ranked])
+        self._assign(offspring, quotas, [members[0] for _, members in ranked])
         return offspring
 
     def begin(self, population: list[Any]) -> None:
         self.species = [_Species()]
-        self._assign(population, [0] * len(population), selTruncation(population, 1))
+        self._assign(population, [len(population)], selTruncation(population, 1))
 
     def describe(self, population: list[Any]) -> dict[str, int]:
         return {"species": len(self.species)}
@@ -126,30 +123,33 @@ class _Speciation:
         ranked.sort(key=lambda pair: (pair[1][0].fitness.wvalues, -pair[0].idle), reverse=True)
         return ranked[:1] + [pair for pair in ranked[1:] if pair[0].idle < self.stagnation]
 
-    @cached_property
-    def _may_inherit(self) -> bool:
-        """A shortcut that names its ``mate`` is not for a later or a decorated one."""
-        inherit, mate = getattr(self.toolbox, "inherit", None), getattr(self.toolbox, "mate", None)
-        return inherit is not None and getattr(inherit, "stands_for", mate) is mate
+    def _shortcut(self, name: str) -> Any:
+        """The toolbox's alias, unless those that it stands for were replaced or decorated."""
+        shortcut = getattr(self.toolbox, name, None)
+        originals = getattr(shortcut, "stands_for", {}).items()
+        is_current = all(getattr(self.toolbox, alias, None) is one for alias, one in originals)
+        return shortcut if is_current else None
 
-    def _pairs(self, members: list[Any], count: int) -> Iterator[Sequence[Any]]:
-        """Parents from a species' ranked members, the fitter first."""
+    def _children(self, members: list[Any], count: int) -> list[Any]:
+        """Of a species' ranked members."""
+        inherit, breed = self._shortcut("inherit"), self._shortcut("breed")
+        if self.select and len(members) > 1:
+            pairs = (selFailedLast(members, 2, self.select) for _ in range(count))
+            return [self._child(inherit, *selTruncation(pair, 2)) for pair in pairs]
+        parents = members[: max(math.ceil(self.survival * len(members)), 2)]
+        if breed and (children := breed(parents, count, self.cxpb, self.mutpb)):
+            return children
         chance = generator().random
-        best = min(max(math.ceil(self.survival * len(members)), 2), len(members))
-        for _ in range(count):
-            if self.select and len(members) > 1:
-                yield selTruncation(selFailedLast(members, 2, self.select), 2)
-            else:
-                one, other = int(chance() * best), int(chance() * best)
-                yield members[min(one, other)], members[max(one, other)]
+        draws = (sorted(int(chance() * len(parents)) for _ in range(2)) for _ in range(count))
+        return [self._child(inherit, parents[one], parents[other]) for one, other in draws]
 
-    def _child(self, fitter: Any, weaker: Any) -> Any:
+    def _child(self, inherit: Any, fitter: Any, weaker: Any) -> Any:
         toolbox = self.toolbox
         crossed, mutated = generator().random() < self.cxpb, generator().random() < self.mutpb
         if not crossed:
             child = toolbox.clone(fitter)
-        elif self._may_inherit:
-            child = toolbox.inherit(fitter, weaker)
+        elif inherit:
+            child = inherit(fitter, weaker)
         else:
             child = toolbox.mate(toolbox.clone(fitter), toolbox.clone(weaker))[0]
         if mutated:
@@ -158,16 +158,28 @@ class _Speciation:
             del child.fitness.values
         return child
 
-    def _assign(self, population: list[Any], homes: list[int], leaders: list[Any]) -> None:
-        """Most children are near their parents' species, so that one is tried first."""
-        distance = self.toolbox.distance
-        for place, (individual, home) in enumerate(zip(population, homes, strict=True)):
-            if distance(individual, leaders[home]) >= self.threshold:
-                gap, home = min((distance(individual, one), i) for i, one in enumerate(leaders))
-                if gap >= self.threshold and len(leaders) < self.max_species:
-                    home = len(leaders)
-                    leaders.append(individual)
-                    self.species.append(_Species())
+    def _distances(self, individuals: Sequence[Any], other: Any) -> Sequence[float]:
+        if at_once := self._shortcut("distances"):
+            return at_once(individuals, other)
+        return [self.toolbox.distance(individual, other) for individual in individuals]
+
+    def _assign(self, population: list[Any], sizes: list[int], leaders: list[Any]) -> None:
+        """The population has so many children of each leader's species. Most are near that one."""
+        homes, strays = list[int](), list[int]()
+        for home, size in enumerate(sizes):
+            gaps = self._distances(population[len(homes) : len(homes) + size], leaders[home])
+            strays += [place for place, gap in enumerate(gaps, len(homes)) if gap >= self.threshold]
+            homes += [home] * size
+        far = [population[place] for place in strays]
+        columns = [self._distances(far, leader) for leader in leaders] if far else []
+        for row, place in enumerate(strays):
+            gaps = [column[row] for column in columns]
+            homes[place] = gaps.index(nearest := min(gaps))
+            if nearest >= self.threshold and len(columns) < self.max_species:
+                homes[place] = len(columns)
+                columns.append(self._distances(far, population[place]))
+                self.species.append(_Species())
+        for place, home in enumerate(homes):
             self.species[home].members.append(place)
         self.species = [species for species in self.species if species.members]
 

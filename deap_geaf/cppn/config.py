@@ -11,7 +11,9 @@ from typing import Any, Self
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 from neat.genome import DefaultGenomeConfig
 
-from deap_geaf.cppn.functions import ACTIVATIONS, AGGREGATIONS
+from deap_geaf.cppn.functions import ACTIVATIONS
+from deap_geaf.cppn.mutation import NEW_KEYS
+from deap_geaf.cppn.rates import Rates
 from deap_geaf.errors import InputError, check_choice, check_range
 from deap_geaf.storage import StrPath
 
@@ -125,21 +127,14 @@ class Config(DefaultGenomeConfig):
             self.add_activation(function.__name__, function)
         self._check(settings)
 
-    @cached_property
-    def max_genes(self) -> float:
-        """The most nodes and links of a genome."""
-        if self.max_growth is None:
-            return math.inf
-        nodes = self.num_hidden + self.num_outputs
-        links = self.num_inputs * nodes + self.num_hidden * self.num_outputs
-        return nodes + links + (0 if self.feed_forward else nodes) + self.max_growth
+    def __setattr__(self, name: str, value: object) -> None:
+        self.__dict__.pop("rates", None)  # a script may change a rate between generations
+        super().__setattr__(name, value)
 
-    @property
-    def mutates_rare_attributes(self) -> bool:
-        """Whether responses, time constants or aggregations change, as they seldom do."""
-        response = self.response_mutate_rate + self.response_replace_rate
-        time_constant = self.time_constant_mutate_rate + self.time_constant_replace_rate
-        return response + time_constant + self.aggregation_mutate_rate > 0
+    @cached_property
+    def rates(self) -> Rates:
+        """The settings as the compiled operators read them."""
+        return Rates.of(self)
 
     @classmethod
     def from_file(cls, path: StrPath, **overrides: Any) -> Self:
@@ -160,7 +155,7 @@ class Config(DefaultGenomeConfig):
 
     def get_new_node_key(self, nodes: Mapping[int, Any]) -> int:
         """A random key, where neat-python counts: a counter would have to be shared and saved."""
-        key = random.randrange(self.num_outputs, _NODE_KEYS // 2)
+        key = random.randrange(self.num_outputs, NEW_KEYS)
         while key in nodes:
             key += 1
         return key
@@ -190,10 +185,8 @@ class Config(DefaultGenomeConfig):
         check_range("max_growth", self.max_growth or 0, 0)
         check_range("num_inputs", self.num_inputs, 1)
         check_range("num_outputs", self.num_outputs, 1)
-        for name in (*self.activation_options, self.output_activation or "tanh"):
-            check_choice("CPPN activation", name, ACTIVATIONS)
-        for name in self.aggregation_options:
-            check_choice("CPPN aggregation", name, AGGREGATIONS)
+        check_choice("CPPN activation", self.output_activation or "tanh", ACTIVATIONS)
+        Rates.of(self)  # which checks the rest
 
 
 def _text(value: Any) -> str:

@@ -4,10 +4,12 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 from deap import base
 
+from deap_geaf.cppn.breeding import BY_CHANCE, NUDGED, ORIGIN, UNCHANGED
 from deap_geaf.cppn.config import Config
-from deap_geaf.cppn.genome import CPPN
+from deap_geaf.cppn.genome import CPPN, distances, vary
 
 
 def initCPPN(container: Callable[[], CPPN], config: Config) -> CPPN:
@@ -19,9 +21,9 @@ def initCPPN(container: Callable[[], CPPN], config: Config) -> CPPN:
 
 def cxCPPN(ind1: CPPN, ind2: CPPN) -> tuple[CPPN, CPPN]:
     """Each keeps its structure, and takes about half of the shared attributes from the other."""
-    children = ind1.inherit(ind2), ind2.inherit(ind1)
-    for parent, child in zip((ind1, ind2), children, strict=True):
-        parent.nodes, parent.connections = child.nodes, child.connections
+    ind1.packed, ind2.packed = vary(
+        [ind1, ind2], [(0, 1, True, UNCHANGED), (1, 0, True, UNCHANGED)]
+    )
     return ind1, ind2
 
 
@@ -33,25 +35,53 @@ def mutCPPN(individual: CPPN, config: Config) -> tuple[CPPN]:
 
 def mutNudge(individual: CPPN, config: Config, indpb: float = 0.3) -> tuple[CPPN]:
     """Move some weights and biases, by a step drawn between a hundredth and the usual one."""
-    scale = 10 ** random.uniform(-2, 0)
-    for genes, name in ((individual.connections, "weight"), (individual.nodes, "bias")):
-        step, low, high = (
-            getattr(config, f"{name}_{item}") for item in ("mutate_power", "min_value", "max_value")
-        )
-        for gene in genes.values():
-            if random.random() < indpb:
-                moved = random.gauss(getattr(gene, name), scale * step)
-                setattr(gene, name, min(max(moved, low), high))
+    (individual.packed,) = vary([individual], [(0, 0, False, NUDGED)], config, indpb=indpb)
     return (individual,)
 
 
-def register(toolbox: base.Toolbox, config: Config, weights: Sequence[float] = (1.0,)) -> None:
-    """Give a toolbox everything that ``eaSpeciated`` and a checkpoint need, but ``evaluate``."""
+def register(
+    toolbox: base.Toolbox, config: Config, weights: Sequence[float] = (1.0,), nudges: float = 0.0
+) -> None:
+    """Give a toolbox everything that ``eaSpeciated`` and a checkpoint need, but ``evaluate``.
+
+    The share ``nudges`` of its mutations are ``mutNudge``, and the others ``mutCPPN``.
+    """
     toolbox.register("individual", initCPPN, partial(CPPN, weights=weights), config)
     toolbox.register("mate", cxCPPN)
     toolbox.register("inherit", CPPN.inherit)
-    toolbox.inherit.stands_for = toolbox.mate
-    toolbox.register("mutate", mutCPPN, config=config)
+    toolbox.register("mutate", partial(_mutate, nudges) if nudges else mutCPPN, config=config)
+    toolbox.register("breed", _breed, toolbox, config, nudges)
     toolbox.register("distance", CPPN.distance, config=config)
+    toolbox.register("distances", distances, config=config)
     toolbox.register("dump_individual", CPPN.to_json)
     toolbox.register("load_individual", CPPN.from_json, weights=weights)
+    toolbox.inherit.stands_for = {"mate": toolbox.mate}
+    toolbox.breed.stands_for = {
+        name: getattr(toolbox, name) for name in ("mate", "inherit", "mutate")
+    }
+    toolbox.distances.stands_for = {"distance": toolbox.distance}
+
+
+def _mutate(nudges: float, individual: CPPN, config: Config) -> tuple[CPPN]:
+    return (mutNudge if random.random() < nudges else mutCPPN)(individual, config)
+
+
+def _breed(
+    toolbox: base.Toolbox, config: Config, nudges: float,
+    parents: Sequence[CPPN], count: int, cxpb: float, mutpb: float,
+) -> list[CPPN] | None:  # fmt: skip
+    if any(type(parent).mutate is not CPPN.mutate for parent in parents):
+        return None  # a subclass's own mutation is called for each child
+    origins, children = np.full(count, BY_CHANCE, ORIGIN), []
+    genes = vary(parents, origins, config, cxpb=cxpb, mutpb=mutpb, nudges=nudges)
+    for (place, _, is_crossed, change), own in zip(origins.tolist(), genes, strict=True):
+        fitter = parents[place]
+        if is_crossed:
+            child = type(fitter)(fitter.key, fitter.fitness.weights)
+        else:
+            child = toolbox.clone(fitter)
+            if change != UNCHANGED:
+                del child.fitness.values
+        child.packed = own
+        children.append(child)
+    return children

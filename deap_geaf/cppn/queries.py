@@ -1,23 +1,20 @@
 """A population of genomes as flat arrays, which one compiled interpreter runs."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 from neat import DefaultGenome
 from numpy.typing import ArrayLike
 
-from deap_geaf.cppn.functions import ACTIVATIONS, AGGREGATIONS, activate, aggregate
-from deap_geaf.cppn.ordering import LINK, NODE, order
+from deap_geaf.cppn.functions import activate, aggregate
+from deap_geaf.cppn.genome import pool_of
+from deap_geaf.cppn.ordering import order
 from deap_geaf.errors import InputError
 from deap_geaf.jit import helper, kernel
 
 #: The files that a kernel which calls `run` depends on.
 SOURCES = ("cppn/functions.py", "cppn/queries.py")
-
-_ACTIVATION_CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
-_AGGREGATION_CODES = {name: code for code, name in enumerate(AGGREGATIONS)}
 
 
 class Programs(NamedTuple):
@@ -43,30 +40,9 @@ class Programs(NamedTuple):
 
         They run as neat-python's ``FeedForwardNetwork`` does, or as its ``RecurrentNetwork``.
         """
-        genes = [gene for genome in genomes for gene in genome.nodes.values()]
-        nodes = np.empty(len(genes), NODE)
+        pool = pool_of(genomes)
         try:
-            nodes["activation"] = [_ACTIVATION_CODES[gene.activation] for gene in genes]
-            nodes["aggregation"] = [_AGGREGATION_CODES[gene.aggregation] for gene in genes]
-        except KeyError as error:
-            raise InputError(f"the CPPN function {error} has no compiled form") from None
-        nodes["key"] = [gene.key for gene in genes]
-        nodes["bias"] = [gene.bias for gene in genes]
-        nodes["response"] = [gene.response for gene in genes]
-
-        live = [[link for link in g.connections.values() if link.enabled] for g in genomes]
-        genes = list(chain.from_iterable(live))
-        links = np.empty(len(genes), LINK)
-        ends = np.fromiter(chain.from_iterable([gene.key for gene in genes]), np.int32)
-        links["source"], links["target"] = ends[0::2], ends[1::2]
-        links["weight"] = [gene.weight for gene in genes]
-
-        node_starts = np.cumsum([0, *(len(genome.nodes) for genome in genomes)])
-        link_starts = np.cumsum([0, *map(len, live)])
-        try:
-            nodes, links, starts = order(
-                nodes, node_starts, links, link_starts, inputs, outputs, recurrent
-            )
+            nodes, links, starts = order(pool, inputs, outputs, recurrent)
         except ValueError as error:
             raise InputError(f"{error} (expected {inputs} inputs and {outputs} outputs)") from None
         room = (nodes["last"] - nodes["first"]).max(initial=0)

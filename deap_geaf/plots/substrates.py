@@ -30,7 +30,7 @@ _SLANT = np.array([[1, 0], [0.45, 0.3], [0, 0.15]])
 
 
 def plot_substrate(model: Any, evaluator: Any = None) -> Figure:
-    """The neurons where they stand, and the strongest links. Sheets that may overlap are stacked."""
+    """The neurons where they stand, and the strongest links. Sheets that overlap are stacked."""
     model = _drawn(model, evaluator)
     sheets, module = _sheets(model), model.modules[0]
     names = ["inputs", *(f"hidden {n}" for n in range(1, len(sheets) - 1)), "outputs"]
@@ -64,7 +64,7 @@ def plot_substrate(model: Any, evaluator: Any = None) -> Figure:
 
 
 def plot_weights(model: Any, evaluator: Any = None) -> Figure:
-    """The weights into each sheet. Where the inputs are a grid, also what three neurons see of it."""
+    """The weights into each sheet. Of a grid of inputs, also what three neurons see."""
     model = _drawn(model, evaluator)
     module, sheets = model.modules[0], _sheets(model)
     grid = _design(model.drawing) and _design(model.drawing).sheets[0].grid

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from deap_geaf.cppn import CPPN
+from deap_geaf.cppn.mutation import NEW_KEYS
 from deap_geaf.substrate.design import Pair, Substrate
 
 #: The keys of a seed's nodes begin here in every genome, so that crossover matches them.
-SEED_KEYS = 2**29
+SEED_KEYS = NEW_KEYS
 
 
 @dataclass(frozen=True)

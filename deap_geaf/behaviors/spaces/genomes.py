@@ -1,12 +1,12 @@
 """What the spaces of neat-python's genomes share."""
 
-import random
 from collections.abc import Sequence
 from typing import Any
 
 from deap import base
 
 from deap_geaf import cppn
+from deap_geaf.cppn.genome import count_genes
 
 
 class GenomeSpace:
@@ -16,18 +16,10 @@ class GenomeSpace:
         self.config, self._nudges = config, nudges
 
     def register(self, toolbox: base.Toolbox, weights: Sequence[float]) -> None:
-        cppn.register(toolbox, self.config, weights)
-        if self._nudges:
-            toolbox.register("mutate", self._mutate)
+        cppn.register(toolbox, self.config, weights, self._nudges)
 
     def describe(self, population: Sequence[Any], best: Any) -> dict[str, Any]:
         """The genomes' sizes, counting disabled links too."""
-        sizes = {}
-        for name, genes in {"cppn_nodes": "nodes", "cppn_links": "connections"}.items():
-            mean = sum([len(getattr(genome, genes)) for genome in population]) / len(population)
-            sizes[name] = {"mean": mean, "best": len(getattr(best, genes))}
-        return sizes
-
-    def _mutate(self, individual: cppn.CPPN) -> tuple[cppn.CPPN]:
-        mutate = cppn.mutNudge if random.random() < self._nudges else cppn.mutCPPN
-        return mutate(individual, self.config)
+        counts = zip(count_genes(population), count_genes([best]), strict=True)
+        nodes, links = ({"mean": total / len(population), "best": own} for total, own in counts)
+        return {"cppn_nodes": nodes, "cppn_links": links}

@@ -21,10 +21,13 @@ def compose(
     toolbox.register("individual", initIndividual, body, genome, weights)
     toolbox.register("mate", cxTasks, by_task=by_task)
     toolbox.register("inherit", _inherit, toolbox, by_task)
-    toolbox.inherit.stands_for = toolbox.mate
+    toolbox.inherit.stands_for = {"mate": toolbox.mate}
     toolbox.register("mutate", mutIndividual, body=body, genome=genome)
     if hasattr(body, "distance"):
         toolbox.register("distance", lambda one, other: body.distance(one.body, other.body))
+    if hasattr(body, "distances"):
+        toolbox.register("distances", _distances, body)
+        toolbox.distances.stands_for = {"distance": toolbox.distance}
 
     if hasattr(body, "dump_individual"):
         toolbox.register("dump_individual", lambda i: (body.dump_individual(i.body), i.genes))
@@ -58,6 +61,10 @@ def mutIndividual(
         (task,) = random.choices(genome.evolving, needs)
         individual.genes[task] = genome.mutated(individual.genes[task], task)
     return (individual,)
+
+
+def _distances(body: base.Toolbox, individuals: Sequence[Individual], other: Individual) -> Any:
+    return body.distances([individual.body for individual in individuals], other.body)
 
 
 def _load(body: base.Toolbox, weights: Sequence[float], data: Any) -> Individual:
