@@ -29,6 +29,12 @@ def helper(function: Callable[..., Any]) -> Any:
     return numba.njit(**_OPTIONS, **_LEAN)(function)
 
 
+def allocating(function: Callable[..., Any]) -> Any:
+    """Compile a function that makes arrays, and that a ``helper`` may call."""
+    options: dict[str, Any] = {"_nrt": True}  # it would otherwise take after its caller
+    return numba.njit(**options)(function)
+
+
 def kernel(*sources: str, allocates: bool = True) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function once for each machine, and release the GIL while it runs.
 

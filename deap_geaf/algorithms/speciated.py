@@ -1,7 +1,7 @@
 """NEAT's reproduction, for any genome that has a distance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Unpack
 
@@ -12,6 +12,7 @@ from deap_geaf.algorithms.selection import Select, selFailedLast
 from deap_geaf.algorithms.strategies import selTruncation
 from deap_geaf.errors import check_range
 from deap_geaf.seeding import generator
+from deap_geaf.shortcuts import shortcut
 
 
 def eaSpeciated(
@@ -39,8 +40,8 @@ def eaSpeciated(
 
     The toolbox needs ``distance``, ``mate``, ``mutate`` and ``evaluate``. The fitter parent goes
     to ``mate`` first, and the first child is kept. The toolbox may have quicker ways to the same
-    results: ``inherit``, ``breed`` and ``distances``. Each record has the number of ``species``.
-    See ``evolve`` for the other arguments and the result.
+    results: ``inherit``, ``breed``, ``mutate_all`` and ``distances``. Each record has the number
+    of ``species``. See ``evolve`` for the other arguments and the result.
 
     Args:
         threshold: The distance from a species' best member within which a child belongs to it.
@@ -123,43 +124,47 @@ class _Speciation:
         ranked.sort(key=lambda pair: (pair[1][0].fitness.wvalues, -pair[0].idle), reverse=True)
         return ranked[:1] + [pair for pair in ranked[1:] if pair[0].idle < self.stagnation]
 
-    def _shortcut(self, name: str) -> Any:
-        """The toolbox's alias, unless those that it stands for were replaced or decorated."""
-        shortcut = getattr(self.toolbox, name, None)
-        originals = getattr(shortcut, "stands_for", {}).items()
-        is_current = all(getattr(self.toolbox, alias, None) is one for alias, one in originals)
-        return shortcut if is_current else None
-
     def _children(self, members: list[Any], count: int) -> list[Any]:
         """Of a species' ranked members."""
-        inherit, breed = self._shortcut("inherit"), self._shortcut("breed")
+        breed = shortcut(self.toolbox, "breed")
         if self.select and len(members) > 1:
             pairs = (selFailedLast(members, 2, self.select) for _ in range(count))
-            return [self._child(inherit, *selTruncation(pair, 2)) for pair in pairs]
+            return self._each_child(selTruncation(pair, 2) for pair in pairs)
         parents = members[: max(math.ceil(self.survival * len(members)), 2)]
         if breed and (children := breed(parents, count, self.cxpb, self.mutpb)):
             return children
         chance = generator().random
         draws = (sorted(int(chance() * len(parents)) for _ in range(2)) for _ in range(count))
-        return [self._child(inherit, parents[one], parents[other]) for one, other in draws]
+        return self._each_child((parents[one], parents[other]) for one, other in draws)
 
-    def _child(self, inherit: Any, fitter: Any, weaker: Any) -> Any:
-        toolbox = self.toolbox
-        crossed, mutated = generator().random() < self.cxpb, generator().random() < self.mutpb
-        if not crossed:
-            child = toolbox.clone(fitter)
-        elif inherit:
-            child = inherit(fitter, weaker)
-        else:
-            child = toolbox.mate(toolbox.clone(fitter), toolbox.clone(weaker))[0]
-        if mutated:
-            (child,) = toolbox.mutate(child)
-        if crossed or mutated:
-            del child.fitness.values
-        return child
+    def _each_child(self, pairs: Iterable[Sequence[Any]]) -> list[Any]:
+        """Of two parents each, the fitter first."""
+        toolbox, chance, children, waiting = self.toolbox, generator().random, [], []
+        inherit, mutate_all = (
+            shortcut(self.toolbox, "inherit"),
+            shortcut(self.toolbox, "mutate_all"),
+        )
+        for fitter, weaker in pairs:
+            crossed, mutated = chance() < self.cxpb, chance() < self.mutpb
+            if not crossed:
+                child = toolbox.clone(fitter)
+            elif inherit:
+                child = inherit(fitter, weaker)
+            else:
+                child = toolbox.mate(toolbox.clone(fitter), toolbox.clone(weaker))[0]
+            if mutated and mutate_all:
+                waiting.append(child)
+            elif mutated:
+                (child,) = toolbox.mutate(child)
+            if crossed or mutated:
+                del child.fitness.values
+            children.append(child)
+        if waiting:
+            mutate_all(waiting)
+        return children
 
     def _distances(self, individuals: Sequence[Any], other: Any) -> Sequence[float]:
-        if at_once := self._shortcut("distances"):
+        if at_once := shortcut(self.toolbox, "distances"):
             return at_once(individuals, other)
         return [self.toolbox.distance(individual, other) for individual in individuals]
 

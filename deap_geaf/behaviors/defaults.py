@@ -41,7 +41,7 @@ def as_modulated(tasks: Sequence[Task], settings: Settings) -> list[Task]:
 
 def _for_pictures(settings: Settings, tasks: Sequence[Task]) -> dict[str, Any]:
     """Pictures are a grid of inputs, and another grid reads a location straight from it."""
-    picture, *others = {task.picture for task in tasks}
+    picture, *others = {task.picture for task in tasks} or {None}
     if others or not picture:
         return {}
     usual: dict[str, Any] = {"inputs": Grid(picture)}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations  # some are imported only for the type checker
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from deap import tools
@@ -17,6 +19,13 @@ if TYPE_CHECKING:
     from deap_geaf.behaviors.evaluator import Evaluator
 
 
+class _Best(tools.HallOfFame):
+    """(μ, λ) and restarts may lose their best. DEAP would compare each individual in Python."""
+
+    def update(self, population: Sequence[Any]) -> None:
+        super().update(heapq.nlargest(1, population, key=attrgetter("fitness.wvalues")))
+
+
 @dataclass(frozen=True)
 class Champion:
     """Delivers the best there was, unless only the last population's best solves the tasks."""
@@ -24,8 +33,7 @@ class Champion:
     evaluator: Evaluator
 
     def halloffame(self) -> tools.HallOfFame:
-        # (μ, λ) and restarts may lose their best.
-        return tools.HallOfFame(1, lambda one, other: one.fitness == other.fitness)
+        return _Best(1, lambda one, other: one.fitness == other.fitness)
 
     def work(self, best: Sequence[Any]) -> float:
         return 0

@@ -1,13 +1,14 @@
 """Children and distances of many packed genomes, in one call each."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from deap_geaf.cppn.chance import Chance, draw
+from deap_geaf.cppn.chance import Chance, borrowed_random, draw
 from deap_geaf.cppn.drafts import MISSING, Draft, find_link, find_node
 from deap_geaf.cppn.mutation import MORE_LINKS, MORE_NODES, mutate, nudge
-from deap_geaf.cppn.packing import Pool
+from deap_geaf.cppn.packing import LINK_GENE, NODE_GENE, Pool
 from deap_geaf.cppn.rates import Rates
 from deap_geaf.jit import helper, kernel
 
@@ -27,23 +28,35 @@ class Odds(NamedTuple):
     indpb: float = 0.3
 
 
-@kernel("cppn/chance.py", "cppn/drafts.py", "cppn/mutation.py", "cppn/rates.py")
-def children_of(
-    parents: Pool, origins: np.ndarray, odds: Odds, rates: Rates, chance: Chance
-) -> Pool:
+def children_of(parents: Pool, origins: np.ndarray, odds: Odds, rates: Rates) -> Pool:
     """A child for each origin, with the same draws as ``eaSpeciated`` and the operators."""
-    count, choices = len(origins), len(parents.node_starts) - 1
-    nodes = np.empty(count * (np.diff(parents.node_starts).max() + MORE_NODES), parents.nodes.dtype)
-    links = np.empty(count * (np.diff(parents.link_starts).max() + MORE_LINKS), parents.links.dtype)
-    node_starts, link_starts = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
-    counts = np.zeros(2, np.int64)
+    count, starts = len(origins), np.zeros((2, len(origins) + 1), np.int64)
+    nodes = np.empty(count * (_longest(parents.node_starts) + MORE_NODES), NODE_GENE)
+    links = np.empty(count * (_longest(parents.link_starts) + MORE_LINKS), LINK_GENE)
+    children = Pool(nodes, starts[0], links, starts[1])
+    scratch = np.zeros(2, np.int64), np.zeros(len(nodes) // max(count, 1), bool)
+    with borrowed_random() as chance:
+        _breed(parents, origins, odds, rates, chance, children, *scratch)
+    return children
+
+
+def _longest(starts: np.ndarray) -> int:
+    return max(last - first for first, last in pairwise(starts.tolist()))
+
+
+@kernel("cppn/chance.py", "cppn/drafts.py", "cppn/mutation.py", "cppn/rates.py")
+def _breed(
+    parents: Pool, origins: np.ndarray, odds: Odds, rates: Rates, chance: Chance,
+    children: Pool, counts: np.ndarray, marks: np.ndarray,
+) -> None:  # fmt: skip
+    (nodes, node_starts, links, link_starts), choices = children, len(parents.node_starts) - 1
     for child, origin in enumerate(origins):
         if origin.fitter == BY_CHANCE:
             one, other = int(draw(chance) * choices), int(draw(chance) * choices)
             origin.fitter, origin.other = min(one, other), max(one, other)
             origin.is_crossed = draw(chance) < odds.cxpb
             origin.change = MUTATED if draw(chance) < odds.mutpb else UNCHANGED
-        draft = Draft(nodes[node_starts[child] :], links[link_starts[child] :], counts)
+        draft = Draft(nodes[node_starts[child] :], links[link_starts[child] :], counts, marks)
         _copy(draft, parents, origin.fitter)
         if origin.is_crossed:
             _cross(draft, parents, origin.other, chance)
@@ -55,7 +68,6 @@ def children_of(
             nudge(draft, rates, odds.indpb, chance)
         node_starts[child + 1] = node_starts[child] + counts[0]
         link_starts[child + 1] = link_starts[child] + counts[1]
-    return Pool(nodes[: node_starts[-1]], node_starts, links[: link_starts[-1]], link_starts)
 
 
 @helper

@@ -15,6 +15,8 @@ class Draft(NamedTuple):
     nodes: np.ndarray
     links: np.ndarray
     counts: np.ndarray
+    #: For `mark_sources`: one for each node.
+    marks: np.ndarray
 
 
 @helper
@@ -64,9 +66,11 @@ def remove_node(draft: Draft, place: int) -> None:
 
 
 @helper
-def mark_sources(draft: Draft, marks: np.ndarray) -> None:
-    """Also mark each node from which links lead to a marked one."""
-    nodes, is_spreading = draft.nodes[: draft.counts[0]], True
+def mark_sources(draft: Draft, first: int, last: int) -> None:
+    """Mark the nodes with keys from ``first`` up to ``last``, and all that lead to them."""
+    nodes, marks, is_spreading = draft.nodes[: draft.counts[0]], draft.marks, True
+    for i in range(len(nodes)):
+        marks[i] = first <= nodes[i].key < last
     while is_spreading:
         is_spreading = False
         for link in draft.links[: draft.counts[1]]:

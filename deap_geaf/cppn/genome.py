@@ -10,7 +10,6 @@ import numpy as np
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 
 from deap_geaf.cppn import breeding
-from deap_geaf.cppn.chance import borrowed_random
 from deap_geaf.cppn.config import Config, EdgeInnovations
 from deap_geaf.cppn.packing import LINK_GENE, NODE_GENE, Packed, Pool, pack, plain_genes, unpack
 from deap_geaf.fitness import Fitness, copy_attributes
@@ -157,8 +156,7 @@ def vary(
     """The genes of ``breeding.children_of`` these parents. Crossover alone needs no config."""
     origins, rates = np.asarray(origins, breeding.ORIGIN), (config or _any_config()).rates
     chances = breeding.Odds(**{name: float(value) for name, value in odds.items()})
-    with borrowed_random() as chance:
-        return [*breeding.children_of(pool_of(parents), origins, chances, rates, chance).parted()]
+    return [*breeding.children_of(pool_of(parents), origins, chances, rates).parted()]
 
 
 def distances(

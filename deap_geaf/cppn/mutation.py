@@ -14,8 +14,17 @@ from deap_geaf.cppn.drafts import (
     remove_link,
     remove_node,
 )
-from deap_geaf.cppn.rates import BIAS, RANDOM, RESPONSE, TIME_CONSTANT, WEIGHT, Choice, Rates
-from deap_geaf.jit import helper
+from deap_geaf.cppn.rates import (
+    BIAS,
+    RANDOM,
+    RESPONSE,
+    TIME_CONSTANT,
+    WEIGHT,
+    Choice,
+    Rates,
+    sources_in_order,
+)
+from deap_geaf.jit import allocating, helper
 
 #: A new node's key is a random one below this.
 NEW_KEYS = 2**29
@@ -23,20 +32,16 @@ NEW_KEYS = 2**29
 MORE_NODES, MORE_LINKS = 1, 3
 
 
-@numba.njit
+@helper
 def mutate(draft: Draft, rates: Rates, chance: Chance) -> None:
     """Change the structure, then each link, then each node."""
-    share, drawn = 0.0, draw(chance) if rates.is_single else 0.0
-    for change, odds in enumerate(rates.structure):
-        if rates.is_single:
-            share += odds
-            if drawn < share / max(1, rates.structure.sum()):
-                _restructure(draft, change, rates, chance)
-                break
-        elif draw(chance) < odds:
+    bound, drawn = 0.0, draw(chance) if rates.is_single else 0.0
+    for change in range(len(rates.structure)):
+        below_it, bound = bound, bound + rates.structure[change]
+        if below_it <= drawn < bound if rates.is_single else draw(chance) < rates.structure[change]:
             _restructure(draft, change, rates, chance)
     _mutate_attributes(draft, rates, chance)
-    if draft.counts.sum() > rates.max_genes:
+    if draft.counts[0] + draft.counts[1] > rates.max_genes:
         _shrink(draft, rates)
 
 
@@ -103,7 +108,7 @@ def _mutate_attributes(draft: Draft, rates: Rates, chance: Chance) -> None:
             node.activation = rates.output_activation
 
 
-@numba.njit
+@helper
 def _restructure(draft: Draft, change: int, rates: Rates, chance: Chance) -> None:
     has_links = draft.counts[1] > 0
     if change == 0 and has_links:
@@ -155,45 +160,49 @@ def _delete_node(draft: Draft, rates: Rates, chance: Chance) -> None:
             left -= 1
 
 
-def _in_set_order(nodes: np.ndarray, inputs: int, outputs: int) -> list[int]:
-    """The sources of a new link. neat-python has them in a set, whose order only Python knows."""
-    keys = dict.fromkeys(nodes.tolist())
-    return list(set(keys) - set(range(outputs)) | set(range(-1, -1 - inputs, -1)))
+@allocating
+def _source(nodes: np.ndarray, inputs: int, outputs: int, place: int) -> int:
+    """Only Python knows the order of a set."""
+    keys = np.empty(len(nodes), np.int64)
+    for i in range(len(nodes)):
+        keys[i] = nodes[i].key
+    with numba.objmode(source="int64"):
+        source = sources_in_order(keys.tobytes(), inputs, outputs)[place]
+    return source  # noqa: RET504 (Numba allows no return inside the block)
 
 
-@numba.njit
+@helper
 def _connect(draft: Draft, rates: Rates, chance: Chance) -> None:
     nodes, links = draft.nodes[: draft.counts[0]], draft.links[: draft.counts[1]]
-    keys, inputs, outputs = nodes["key"], rates.inputs, rates.outputs
-    target = keys[below(chance, len(keys))]
-    place = below(chance, inputs + len(keys) - outputs)
-    with numba.objmode(source="int64"):
-        source = _in_set_order(keys, inputs, outputs)[place]
+    target = nodes[below(chance, len(nodes))].key
+    place = below(chance, rates.inputs + len(nodes) - rates.outputs)
+    if len(nodes) == rates.outputs:
+        source = rates.input_keys[place]
+    else:
+        source = _source(nodes, rates.inputs, rates.outputs, place)
     known = find_link(links, source, target, 0)
     if known != MISSING:
         links[known].enabled |= rates.is_surer
         return
     if rates.feed_forward and source >= 0:
-        leads_to_source = keys == source
-        mark_sources(draft, leads_to_source)
-        if leads_to_source[find_node(nodes, target, 0)]:
+        mark_sources(draft, source, source + 1)
+        if draft.marks[find_node(nodes, target, 0)]:  # it would close a cycle
             return
     weight, enabled = _new_link(rates, chance)
     add_link(draft, source, target, weight, enabled)
 
 
-@numba.njit
+@helper
 def _shrink(draft: Draft, rates: Rates) -> None:
     """Drop the genes that no output needs, and while that is too little, the newest link."""
     for place in range(draft.counts[1] - 1, -1, -1):
         if not draft.links[place].enabled:
             remove_link(draft, place)
     while True:
-        is_needed = draft.nodes[: draft.counts[0]]["key"] < rates.outputs
-        mark_sources(draft, is_needed)
-        for place in range(len(is_needed) - 1, -1, -1):
-            if not is_needed[place]:
+        mark_sources(draft, 0, rates.outputs)
+        for place in range(draft.counts[0] - 1, -1, -1):
+            if not draft.marks[place]:
                 remove_node(draft, place)
-        if draft.counts.sum() <= rates.max_genes:
+        if draft.counts[0] + draft.counts[1] <= rates.max_genes:
             return
         draft.counts[1] -= 1

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 from deap import base
 
-from deap_geaf.cppn.breeding import BY_CHANCE, NUDGED, ORIGIN, UNCHANGED
+from deap_geaf.cppn.breeding import BY_CHANCE, MUTATED, NUDGED, ORIGIN, UNCHANGED
 from deap_geaf.cppn.config import Config
 from deap_geaf.cppn.genome import CPPN, distances, vary
+from deap_geaf.shortcuts import stand_in
 
 
 def initCPPN(container: Callable[[], CPPN], config: Config) -> CPPN:
@@ -50,28 +51,45 @@ def register(
     toolbox.register("mate", cxCPPN)
     toolbox.register("inherit", CPPN.inherit)
     toolbox.register("mutate", partial(_mutate, nudges) if nudges else mutCPPN, config=config)
+    toolbox.register("mutate_all", _mutate_all, toolbox, config, nudges)
     toolbox.register("breed", _breed, toolbox, config, nudges)
     toolbox.register("distance", CPPN.distance, config=config)
     toolbox.register("distances", distances, config=config)
     toolbox.register("dump_individual", CPPN.to_json)
     toolbox.register("load_individual", CPPN.from_json, weights=weights)
-    toolbox.inherit.stands_for = {"mate": toolbox.mate}
-    toolbox.breed.stands_for = {
-        name: getattr(toolbox, name) for name in ("mate", "inherit", "mutate")
-    }
-    toolbox.distances.stands_for = {"distance": toolbox.distance}
+    stand_in(toolbox, "inherit", "mate")
+    stand_in(toolbox, "mutate_all", "mutate")
+    stand_in(toolbox, "breed", "mate", "inherit", "mutate")
+    stand_in(toolbox, "distances", "distance")
 
 
 def _mutate(nudges: float, individual: CPPN, config: Config) -> tuple[CPPN]:
     return (mutNudge if random.random() < nudges else mutCPPN)(individual, config)
 
 
+def _have_own_mutation(individuals: Sequence[CPPN]) -> bool:
+    return any(type(individual).mutate is not CPPN.mutate for individual in individuals)
+
+
+def _mutate_all(
+    toolbox: base.Toolbox, config: Config, nudges: float, individuals: Sequence[CPPN]
+) -> None:
+    if _have_own_mutation(individuals):
+        for individual in individuals:
+            toolbox.mutate(individual)
+    elif individuals:
+        origins = [(place, place, False, MUTATED) for place in range(len(individuals))]
+        genes = vary(individuals, origins, config, nudges=nudges)
+        for individual, own in zip(individuals, genes, strict=True):
+            individual.packed = own
+
+
 def _breed(
     toolbox: base.Toolbox, config: Config, nudges: float,
     parents: Sequence[CPPN], count: int, cxpb: float, mutpb: float,
 ) -> list[CPPN] | None:  # fmt: skip
-    if any(type(parent).mutate is not CPPN.mutate for parent in parents):
-        return None  # a subclass's own mutation is called for each child
+    if _have_own_mutation(parents):
+        return None
     origins, children = np.full(count, BY_CHANCE, ORIGIN), []
     genes = vary(parents, origins, config, cxpb=cxpb, mutpb=mutpb, nudges=nudges)
     for (place, _, is_crossed, change), own in zip(origins.tolist(), genes, strict=True):

@@ -45,7 +45,9 @@ def order(
     for g in range(len(starts) - 1):
         genes = pool.nodes[pool.node_starts[g] : pool.node_starts[g + 1]]
         edges = pool.links[pool.link_starts[g] : pool.link_starts[g + 1]]
-        slots[: len(genes)], is_done[: len(genes)], free_slot = MISSING, False, inputs + outputs
+        for i in range(len(genes)):
+            slots[i], is_done[i] = MISSING, False
+        free_slot = inputs + outputs
         for output in range(outputs):
             path[0] = _find(genes, output)
             depth = 0 if slots[path[0]] == MISSING else -1

@@ -87,5 +87,5 @@ def _joined(parts: Sequence[bytes], kind: np.dtype) -> tuple[np.ndarray, np.ndar
 
 
 def _parted(genes: np.ndarray, starts: np.ndarray) -> list[bytes]:
-    whole = genes.tobytes()
+    whole = genes[: starts[-1]].tobytes()
     return [whole[first:last] for first, last in pairwise((starts * genes.itemsize).tolist())]

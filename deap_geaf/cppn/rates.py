@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -41,6 +42,8 @@ class Rates(NamedTuple):
     outputs: int
     feed_forward: bool
     max_genes: float
+    #: As ``sources_in_order`` has them where there is no hidden node.
+    input_keys: np.ndarray
     #: Of adding a node, deleting one, adding a link, and deleting one.
     structure: np.ndarray
     is_single: bool
@@ -56,6 +59,8 @@ class Rates(NamedTuple):
     @classmethod
     def of(cls, config: Any) -> Self:
         changes = ("node_add", "node_delete", "conn_add", "conn_delete")
+        odds = np.array([getattr(config, f"{change}_prob") for change in changes], float)
+        outputs = np.arange(config.num_outputs, dtype=np.int64).tobytes()
         enabled, fixed = str(config.enabled_default).lower(), config.output_activation
         check_choice("enabled_default", enabled, _TRUTHS)
         additions = config.enabled_rate_to_true_add, config.enabled_rate_to_false_add
@@ -65,7 +70,8 @@ class Rates(NamedTuple):
             config.num_outputs,
             bool(config.feed_forward),
             _max_genes(config),
-            np.array([getattr(config, f"{change}_prob") for change in changes], float),
+            np.array(sources_in_order(outputs, config.num_inputs, config.num_outputs)),
+            odds / max(1, odds.sum()) if config.single_structural_mutation else odds,
             bool(config.single_structural_mutation),
             bool(config.check_structural_mutation_surer()),
             np.array([_number(config, name) for name in _NUMBERS], _NUMBER),
@@ -75,6 +81,13 @@ class Rates(NamedTuple):
             _TRUTHS[enabled],
             (to_true, to_false),
         )
+
+
+@lru_cache(maxsize=2**12)
+def sources_in_order(nodes: bytes, inputs: int, outputs: int) -> list[int]:
+    """The keys that a new link may begin at, in the order of neat-python's set of them."""
+    keys = dict.fromkeys(np.frombuffer(nodes, np.int64).tolist())
+    return list(set(keys) - set(range(outputs)) | set(range(-1, -1 - inputs, -1)))
 
 
 def _max_genes(config: Any) -> float:

@@ -69,7 +69,7 @@ def draw_links(
     shape = len(members), sources.positions.shape[1], targets.positions.shape[1]
     patterns, possible = np.zeros(shape, np.float32), np.zeros(len(members), np.int64)
     values, waiting = np.zeros((programs.width, _BLOCK)), np.zeros((_BLOCK, 2), np.int64)
-    outputs = np.array([rules.weight, rules.weight if rules.switch == NO_SWITCH else rules.switch])
+    outputs = rules.weight, max(rules.switch, rules.weight)
     for b, genome in enumerate(members):
         nodes, pattern, count = nodes_for(programs, genome, outputs), patterns[b], 0
         starts = sources.positions[b % len(sources.positions)]
@@ -94,9 +94,9 @@ def draw_links(
 def draw_traits(programs: Programs, members: np.ndarray, sheet: Neurons, count: int) -> np.ndarray:
     """The first ``count`` outputs for each neuron's link to itself: (substrates, room, count)."""
     traits = np.zeros((len(members), sheet.positions.shape[1], count), np.float32)
-    values, outputs = np.zeros((programs.width, _BLOCK)), np.arange(count)
+    values = np.zeros((programs.width, _BLOCK))
     for b, genome in enumerate(members):
-        nodes = nodes_for(programs, genome, outputs)
+        nodes = programs.nodes[programs.starts[genome] : programs.starts[genome + 1]]
         for first in range(0, sheet.counts[b], _BLOCK):
             points = sheet.positions[b % len(sheet.positions), first : sheet.counts[b]][:_BLOCK]
             for p in range(len(points)):

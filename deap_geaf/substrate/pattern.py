@@ -33,8 +33,8 @@ def rewired(programs: Programs, features: Sequence[str]) -> Programs:
 
 
 @numba.njit
-def nodes_for(programs: Programs, genome: int, outputs: np.ndarray) -> np.ndarray:
-    """The part of a genome that some of its outputs need."""
+def nodes_for(programs: Programs, genome: int, outputs: tuple[int, int]) -> np.ndarray:
+    """The part of a genome that two of its outputs need."""
     nodes = programs.nodes[programs.starts[genome] : programs.starts[genome + 1]]
     is_needed, needed, first = np.zeros(programs.width, np.bool_), np.empty_like(nodes), len(nodes)
     for output in outputs:
@@ -50,7 +50,7 @@ def nodes_for(programs: Programs, genome: int, outputs: np.ndarray) -> np.ndarra
 
 @numba.njit
 def program_for(programs: Programs, genome: int, output: int, values: np.ndarray) -> Program:
-    return nodes_for(programs, genome, np.full(1, output)), programs.links, values, output
+    return nodes_for(programs, genome, (output, output)), programs.links, values, output
 
 
 @helper

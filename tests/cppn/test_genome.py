@@ -57,17 +57,86 @@ def test_queries_match_neat_python_on_long_mutated_genomes(activation):
         {},
         {"single_structural_mutation": True},
         {"response_mutate_rate": 0, "aggregation_mutate_rate": 0},
+        {"feed_forward": False, "structural_mutation_surer": "true", "conn_delete_prob": 0.9},
+        {"weight_init_type": "uniform", "enabled_default": "random", "num_hidden": 12},
+        {"time_constant_mutate_rate": 0.5, "time_constant_mutate_power": 1, "num_inputs": 40},
+        {"initial_connection": "unconnected", "single_structural_mutation": True},
     ],
 )
 def test_mutation_is_neat_python_s_draw_for_draw(changes):
     config = cppn.Config(**WILD | changes)
     ours = grown(config, 0)
-    theirs = ours.to_neat()
+    theirs, states = ours.to_neat(), []
     for genome in (ours, theirs):
         random.seed(1)
         for _ in range(200):
             genome.mutate(config)
+        states.append(random.getstate())
     assert ours == cppn.CPPN.from_neat(theirs)
+    assert states[0] == states[1]
+
+
+def test_a_rate_that_a_script_changes_is_the_one_that_runs():
+    config = cppn.Config(node_add_prob=0)
+    genome = grown(config, 20)
+    config.node_add_prob, config.node_delete_prob, config.conn_delete_prob = 1, 0, 0
+    genome.add_link(-1, 0, 1.0)
+    genome.mutate(config)
+    assert len(genome.nodes) == 2
+
+
+def test_changes_to_the_dictionaries_reach_the_compiled_code():
+    genome = grown(cppn.Config(output_activation="identity"), 0)
+    genome.connections = {}
+    genome.nodes[0].bias = 0.25
+    assert cppn.Programs.of([copy.deepcopy(genome)], 5, 1).query([[1] * 5]).item() == 0.25
+
+
+def test_growth_is_bounded_and_idle_genes_go_first():
+    rates = {"node_add_prob": 0.5, "node_delete_prob": 0, "conn_delete_prob": 0.3}
+    free, bounded = cppn.Config(**rates), cppn.Config(**rates, max_growth=10)
+    assert sum(map(len, grown(free, 200).to_json().values())) > 100
+    genome, points, kept = grown(bounded, 0), np.linspace(-1, 1, 10).reshape(2, 5), 0
+    for seed in range(200):
+        twin = copy.deepcopy(genome)
+        for one, config in ((genome, bounded), (twin, free)):
+            random.seed(seed)
+            one.mutate(config)
+        assert sum(map(len, genome.to_json().values())) <= 6 + 10
+        programs = cppn.Programs.of([twin, genome], 5, 1)
+        if genome != twin and programs.starts[1] + programs.link_starts[1] <= 16:
+            np.testing.assert_array_equal(*programs.query(points))
+            kept += 1
+    assert kept > 5
+
+
+@pytest.mark.parametrize("nudges", [0, 0.5])
+def test_breeding_a_species_at_once_gives_the_children_of_the_single_operators(nudges):
+    def last_population(*without):
+        toolbox = base.Toolbox()
+        cppn.register(toolbox, cppn.Config(**WILD), nudges=nudges)
+        toolbox.register("evaluate", lambda one: (sum(n[1] for n in one.to_json()["nodes"]),))
+        for alias in without:
+            toolbox.unregister(alias)
+        random.seed(0)
+        population = [toolbox.individual() for _ in range(40)]
+        _, logbook = eaSpeciated(population, toolbox, 0.6, 0.8, 8, verbose=False, threshold=1.5)
+        return population, logbook.select("nevals", "species")
+
+    assert last_population() == last_population("breed", "mutate_all", "distances")
+
+
+def test_recurrent_genomes_step_as_neat_python_s_do():
+    config = cppn.Config(**WILD, feed_forward=False, activation_options="tanh sigmoid gauss")
+    genomes = [grown(config, steps).to_neat() for steps in range(0, 150, 10)]
+    programs = cppn.Programs.of(genomes, 5, 3, recurrent=True)
+    assert (programs.links["source"] == programs.links["target"]).any()
+    whole = SimpleNamespace(genome_config=config)
+    oracles = [neat.nn.RecurrentNetwork.create(genome, whole) for genome in genomes]
+    memory = programs.blank_memory(1)
+    for point in np.random.default_rng(0).uniform(-1, 1, (6, 5)).tolist():
+        expected = [oracle.activate(point) for oracle in oracles]
+        np.testing.assert_allclose(programs.step([point], memory)[:, 0], expected, atol=1e-8)
 
 
 def test_structural_mutations_are_independent_unless_a_file_says_otherwise():

@@ -8,12 +8,15 @@ import pytest
 from deap import base
 
 from deap_geaf.algorithms.individuals import IndividualStore
-from deap_geaf.behaviors import PRESETS, Evaluator, Settings, Task, boolean_tasks
-from deap_geaf.behaviors.spaces import DirectSpace, SubstrateSpace
+from deap_geaf.behaviors import NEAT, PRESETS, SPARSE, Evaluator, Settings, Task, boolean_tasks
+from deap_geaf.behaviors.defaults import completed
+from deap_geaf.behaviors.spaces import DirectSpace, SubstrateSpace, WaveSpace
 
 SPACES = {
     "direct": DirectSpace(Settings(encoding="direct", hidden=(5, 7), recurrent=True), 3, 2, 4),
-    "substrate": SubstrateSpace(Settings(), 3, 2, 4),
+    "substrate": SubstrateSpace(completed(Settings(), []), 3, 2, 4),
+    "sparse substrate": SubstrateSpace(completed(Settings().sparse(), []), 3, 2, 4),
+    "waves": WaveSpace(completed(SPARSE, []), 3, 2, 4),
     "tied substrate": SubstrateSpace(PRESETS["paper"].changed(substrate={"depth": 2}), 3, 2, 4),
 }
 
@@ -58,6 +61,7 @@ EVALUATORS = {
          {"bounded": x, "regression": 0.1 * x, "multiclass": (2 * x).round()}.items()],
         DIRECT,
     ),
+    "plain NEAT": Evaluator(boolean_tasks("xor,0010"), NEAT.changed(population=30)),
     "returns": Evaluator(settings=DIRECT, fitness=lambda n: -distance(n), **OWN),
     "costs": Evaluator(settings=DIRECT, fitness=distance, objectives={"score": -1}, **OWN),
 }  # fmt: skip

@@ -8,6 +8,7 @@ from deap import base
 
 from deap_geaf.behaviors.spaces.task_genes import Individual, TaskGenes, TaskGenome
 from deap_geaf.fitness import Fitness
+from deap_geaf.shortcuts import shortcut, stand_in
 
 # The share of mutations that change the body. The others leave it, and so every other task, alone.
 _BODY_RATE = 0.7
@@ -21,13 +22,16 @@ def compose(
     toolbox.register("individual", initIndividual, body, genome, weights)
     toolbox.register("mate", cxTasks, by_task=by_task)
     toolbox.register("inherit", _inherit, toolbox, by_task)
-    toolbox.inherit.stands_for = {"mate": toolbox.mate}
+    stand_in(toolbox, "inherit", "mate")
     toolbox.register("mutate", mutIndividual, body=body, genome=genome)
+    if shortcut(body, "mutate_all"):
+        toolbox.register("mutate_all", _mutate_all, body, genome)
+        stand_in(toolbox, "mutate_all", "mutate")
     if hasattr(body, "distance"):
         toolbox.register("distance", lambda one, other: body.distance(one.body, other.body))
-    if hasattr(body, "distances"):
+    if shortcut(body, "distances"):
         toolbox.register("distances", _distances, body)
-        toolbox.distances.stands_for = {"distance": toolbox.distance}
+        stand_in(toolbox, "distances", "distance")
 
     if hasattr(body, "dump_individual"):
         toolbox.register("dump_individual", lambda i: (body.dump_individual(i.body), i.genes))
@@ -55,12 +59,26 @@ def mutIndividual(
     if random.random() < _BODY_RATE:
         (individual.body,) = body.mutate(individual.body)
     else:
-        losses = individual.losses
-        # Without a threshold, a fitness function's losses may be negative, and tell no need.
-        needs = [losses[t] + 1e-9 for t in genome.evolving] if losses and min(losses) >= 0 else None
-        (task,) = random.choices(genome.evolving, needs)
-        individual.genes[task] = genome.mutated(individual.genes[task], task)
+        _mutate_a_task(individual, genome)
     return (individual,)
+
+
+def _mutate_all(body: base.Toolbox, genome: TaskGenome, individuals: Sequence[Individual]) -> None:
+    bodies = []
+    for individual in individuals:
+        if random.random() < _BODY_RATE:
+            bodies.append(individual.body)
+        else:
+            _mutate_a_task(individual, genome)
+    body.mutate_all(bodies)
+
+
+def _mutate_a_task(individual: Individual, genome: TaskGenome) -> None:
+    losses = individual.losses
+    # Without a threshold, a fitness function's losses may be negative, and tell no need.
+    needs = [losses[t] + 1e-9 for t in genome.evolving] if losses and min(losses) >= 0 else None
+    (task,) = random.choices(genome.evolving, needs)
+    individual.genes[task] = genome.mutated(individual.genes[task], task)
 
 
 def _distances(body: base.Toolbox, individuals: Sequence[Individual], other: Individual) -> Any:
