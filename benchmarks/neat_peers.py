@@ -24,19 +24,20 @@ from common import one_core, print_machine, print_table, remembered
 
 from deap_geaf import behaviors, cppn
 
-SEEDS, GENERATIONS = range(10), 20
+#: The seeds, and the generations for substrates and for plain NEAT.
+SEEDS, SHORT, LONG = range(10), 10, 50
 (XOR,) = behaviors.boolean_tasks("xor")
 PATTERNS = [*zip(XOR.inputs.tolist(), XOR.targets.tolist(), strict=True)]
 
 
-def ours(settings, seed):
+def ours(settings, generations, seed):
     """A threshold that cannot be reached keeps it going."""
-    settings = settings.changed(threshold=2.0, generations=GENERATIONS, patience=None)
+    settings = settings.changed(threshold=2.0, generations=generations, patience=None)
     result = behaviors.search(behaviors.Evaluator([XOR], settings), seed=seed)
     return result.logbook.select("seconds")[1:]
 
 
-def in_neat_python(path, population, respond, seed):
+def in_neat_python(path, population, respond, generations, seed):
     """Each generation's seconds. ``respond(genome, config)`` gives a function of a pattern."""
     parser, starts = configparser.ConfigParser(), []
     parser.read(path)
@@ -55,7 +56,7 @@ def in_neat_python(path, population, respond, seed):
             genome.fitness = 4 - sum((answer(x)[0] - y) ** 2 for x, y in PATTERNS)
 
     random.seed(seed)
-    neat.Population(config).run(evaluate, GENERATIONS + 1)
+    neat.Population(config).run(evaluate, generations + 1)
     return np.diff(starts).tolist()
 
 
@@ -99,7 +100,7 @@ def in_tensorneat(nodes, links, seed):
     pipeline.seed = seed
     with redirect_stdout(None):
         state = pipeline.setup()
-    for _ in range(GENERATIONS + 2):  # the first two may compile
+    for _ in range(SHORT + 2):  # its arrays have one size, and the first two may compile
         started = time.perf_counter()
         state, *_ = jax.block_until_ready(step(state))
         seconds.append(time.perf_counter() - started)
@@ -120,13 +121,13 @@ def contests(options):
     plain = behaviors.NEAT.with_config(cppn.Config.from_file(xor)).changed(population=1000)
     return {
         "ES-HyperNEAT, 150": {
-            "ours": partial(ours, substrate.with_config(cppn.Config.from_file(medium))),
-            "ours, with our own CPPN": partial(ours, substrate),
-            "PUREPLES": partial(in_neat_python, medium, 150, medium_substrate),
+            "ours": partial(ours, substrate.with_config(cppn.Config.from_file(medium)), SHORT),
+            "ours, with our own CPPN": partial(ours, substrate, SHORT),
+            "PUREPLES": partial(in_neat_python, medium, 150, medium_substrate, SHORT),
         },
         "plain NEAT, 1,000": {
-            "ours": partial(ours, plain),
-            "neat-python": partial(in_neat_python, xor, 1000, feed_forward),
+            "ours": partial(ours, plain, LONG),
+            "neat-python": partial(in_neat_python, xor, 1000, feed_forward, LONG),
             "TensorNEAT": partial(in_tensorneat, 50, 100),
             "TensorNEAT, 10 nodes and 20 links": partial(in_tensorneat, 10, 20),
         },

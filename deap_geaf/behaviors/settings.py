@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
+from itertools import chain
 from typing import Any, Literal, Self
 
 from deap_geaf.behaviors.network import Modulation
@@ -22,16 +23,20 @@ OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
 MAX_EPISODES = 1024
 _LINK_COST = 0.01
 
-_OF_DIRECT = ("hidden", "recurrent", "receptors_per_task", "adapt_step", "parents", "plus")
-_OF_SUBSTRATES = ("substrate", "tied", "cppn")
-_OF_SPECIES = ("nudges", "speciation")
-_OF_MODULATION = ("modulation", "grammar", "task_crossover")
-#: The settings that each kind of genome does not read.
-_UNREAD = {
-    "direct": (*_OF_SUBSTRATES, *_OF_SPECIES, "neat"),
-    "substrate": (*_OF_DIRECT, "step", "neat"),
-    "waves": (*_OF_DIRECT, *_OF_SPECIES, "neat"),
-    "neat": (*_OF_DIRECT, *_OF_SUBSTRATES, *_OF_MODULATION, "strategy", "step"),
+#: Settings that only some kinds of genome read: those kinds, and how to say so.
+_READERS = {
+    ("hidden", "recurrent", "receptors_per_task", "adapt_step", "parents", "plus"): (
+        {"direct"},
+        "the direct encoding",
+    ),
+    ("step",): ({"direct", "waves"}, "the direct encoding, or strategy='cma'"),
+    ("substrate", "tied", "cppn"): ({"substrate", "waves"}, "a substrate"),
+    ("nudges", "speciation"): ({"substrate", "neat"}, "a substrate or plain NEAT, without CMA-ES"),
+    ("strategy", "modulation", "grammar", "task_crossover"): (
+        {"direct", "substrate", "waves"},
+        "a modulated network",
+    ),
+    ("neat",): ({"neat"}, "plain NEAT"),
 }
 
 #: Short waves give neighbouring neurons different traits, where a smooth pattern would make them
@@ -161,8 +166,9 @@ class Settings:
 
     def check_all_apply(self) -> None:
         """Refuse settings that only another encoding reads."""
-        strategy = f" with strategy={self.strategy!r}" if self.encoding == "substrate" else ""
-        self.refuse_changed(_UNREAD[self.genome], f"not for encoding={self.encoding!r}{strategy}")
+        for names, (kinds, readers) in _READERS.items():
+            if self.genome not in kinds:
+                self.refuse_changed(names, f"only for {readers}, not encoding={self.encoding!r}")
         if self.encoding != "neat" and self.strategy == "cma":
             self.refuse_changed(("adapt_step", "parents", "plus"), "not for strategy='cma'")
             check_range("the population of CMA-ES", self.population, 5)
@@ -171,16 +177,18 @@ class Settings:
 
     def refuse_changed(self, unread: Sequence[str], cause: str) -> None:
         """Refuse settings that nothing will read, unless they are just as a preset has them."""
+        completed_default = Settings(substrate={"depth": 1}, cppn=WAVES)
         changes = [
             [name for name in unread if getattr(self, name) != getattr(preset, name)]
-            for preset in (*PRESETS.values(), TABLES, CONTROL, NEAT)
+            for preset in (*PRESETS.values(), completed_default, TABLES, CONTROL, NEAT)
         ]
         if names := min(changes, key=len):
             raise InputError(f"{' and '.join(names)}: {cause}")
 
     def to_json(self) -> dict[str, Any]:
         """The settings that the encoding reads."""
-        return {name: v for name, v in asdict(self).items() if name not in _UNREAD[self.genome]}
+        unread = [names for names, (kinds, _) in _READERS.items() if self.genome not in kinds]
+        return {name: v for name, v in asdict(self).items() if name not in {*chain(*unread)}}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:

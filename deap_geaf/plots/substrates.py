@@ -40,8 +40,7 @@ def plot_substrate(model: Any, evaluator: Any = None) -> Figure:
         sheets = [_stack(axes, *own) for own in zip(sheets, names, count())]
         axes.axis("off")
     else:
-        axes.set_aspect("equal")
-        axes.update_datalim([(-1, -1), (1, 1)])
+        axes.set(xlabel="x", ylabel="y")
 
     padded = (
         np.pad(points, {0: (0, layer.bias.shape[1] - len(points))})
@@ -81,7 +80,7 @@ def plot_weights(model: Any, evaluator: Any = None) -> Figure:
     if grid and (reached := matrices[0].shape[1]):
         for neuron in np.linspace(0, reached - 1, _FIELDS + 2)[1:-1].round().astype(int):
             field = matrices[0][:, neuron].reshape(*grid.shape[:2], -1).sum(axis=2)
-            pictures[f"the inputs, as neuron {neuron} of the next sheet weighs them"] = field
+            pictures[f"from the grid into neuron {neuron}"] = field
     figure, axes = panels(len(pictures), (4.2, 3.6))
     for place, (panel, (name, matrix)) in enumerate(zip(axes, pictures.items(), strict=True)):
         labels = ("target", "source") if place < len(matrices) else ("column", "row")
@@ -101,6 +100,8 @@ def plot_cppn(genes: Any, evaluator: Any = None) -> Figure:
         labels[key] = activation.removeprefix("plain_")
         labels[key] += f" → {outputs[key]}" if key < len(outputs) else ""
     links = [(source, target, weight) for source, target, weight, on in genes["links"] if on]
+    for source, target, _ in links:
+        labels[source] += " ↺" if source == target else ""
     columns = _columns(labels, links, len(outputs))
     place = {
         key: (x, -(i + 0.5) / len(keys) + 0.01 * (x % 2))

@@ -167,11 +167,14 @@ def test_offspring_inherit_what_training_learned_whatever_the_mutation():
 
 
 def test_a_dictionary_changes_only_what_it_names():
-    assert Settings(substrate={"inputs": [(0, 0), (1, 0)]}).substrate["depth"] == 1
-    assert "depth" not in Settings(substrate={"discovery": "quadtree"}).substrate
-    assert Settings(cppn={"node_add_prob": 0.5}).cppn == WAVES | {"node_add_prob": 0.5}
+    def in_use(**settings):
+        return Evaluator(boolean_tasks(), Settings(**settings)).settings
+
+    assert in_use(substrate={"inputs": [(0, 0), (1, 0)]}).substrate["depth"] == 1
+    assert "depth" not in in_use(substrate={"discovery": "quadtree"}).substrate
+    assert in_use(cppn={"node_add_prob": 0.5}).cppn == WAVES | {"node_add_prob": 0.5}
     paper = cppn.Config(output_activation="plain_tanh").settings
-    assert cppn.Config(**PRESETS["paper"].cppn).settings == Settings(cppn=paper).cppn == paper
+    assert cppn.Config(**PRESETS["paper"].cppn).settings == in_use(cppn=paper).cppn == paper
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ EVALUATORS = {
          {"bounded": x, "regression": 0.1 * x, "multiclass": (2 * x).round()}.items()],
         DIRECT,
     ),
-    "plain NEAT": Evaluator(boolean_tasks("xor,0010"), NEAT.changed(population=30)),
+    "plain NEAT": Evaluator(boolean_tasks("0011,0010"), NEAT.changed(population=30)),
     "returns": Evaluator(settings=DIRECT, fitness=lambda n: -distance(n), **OWN),
     "costs": Evaluator(settings=DIRECT, fitness=distance, objectives={"score": -1}, **OWN),
 }  # fmt: skip

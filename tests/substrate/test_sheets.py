@@ -20,7 +20,7 @@ DESIGNS = {
         Grid((2, 2, 3)), [(0, 0)], hidden=[[(1, 0, 0.5), (0, 1, 0.2)], Grid((2, 2))],
         links=[(0, 1), (0, 2), (1, -1), (2, -1)], cppn_inputs=ALL, expression="output",
     ),
-    "discovered": Substrate(2, 1, hidden=["discovered", 3, "discovered"], depth=1, link_threshold=0.3),
+    "discovered": Substrate(hidden=["discovered", 3, "discovered"], depth=1, link_threshold=0.3),
 }  # fmt: skip
 
 
