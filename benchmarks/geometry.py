@@ -32,7 +32,6 @@ RETINAS = {
     ),
     "`Settings().sparse()`, whose CPPNs grow": (ONE_GOAL, Settings().sparse()),
 }
-LONG = {"bounded": {}, "unbounded": {"max_growth": None}}
 
 _PROCESSES = get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["deap_geaf.behaviors"])
@@ -66,9 +65,9 @@ def share_cut(depth, seed):
     return [result.solved, fmean(result.logbook.chapters["substrates"].select("cut")) / 150]
 
 
-def pace(name, seed):
+def pace(_, seed):
     """Milliseconds and genes in generations 100 to 199, and in the last hundred."""
-    settings = PRESETS["paper"].changed(generations=999, threshold=2.0, cppn=LONG[name])
+    settings = PRESETS["paper"].changed(generations=999, threshold=2.0)
     result = behaviors.search(Evaluator(boolean_tasks(activation="tanh"), settings), seed=seed)
     rows = [
         (1000 * record["seconds"], record["cppn_nodes"]["mean"] + record["cppn_links"]["mean"])
@@ -127,12 +126,9 @@ def quadtree(options):
 
 
 def long(options):
-    rows = []
-    for name in LONG:
-        early, early_genes, late, late_genes = runs(pace, name, options).T
-        genes = spread(early_genes, ".0f"), spread(late_genes, ".0f")
-        rows.append((name, *genes, spread(late / early, ".2f")))
-    print_table(("Genes", "Early", "Late", "Late time over early"), rows)
+    early, early_genes, late, late_genes = runs(pace, "", options).T
+    row = spread(early_genes, ".0f"), spread(late_genes, ".0f"), spread(late / early, ".2f")
+    print_table(("Genes, early", "Genes, late", "Late time over early"), [row])
 
 
 if __name__ == "__main__":

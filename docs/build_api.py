@@ -9,7 +9,7 @@ MODULES = (
     *("", ".algorithms", ".ge", ".expressions", ".data", ".searching", ".activations"),
     ".activations.export",
     *(".cppn", ".substrate", ".behaviors", ".control.controller", ".tracking", ".serving"),
-    *(".plots", ".plots.behaviors", ".plots.episodes"),
+    *(".plots", ".plots.behaviors", ".plots.substrates", ".plots.episodes"),
     *(".studies", ".studies.trials", ".studies.statistics"),
 )
 

@@ -39,8 +39,8 @@ def eaSpeciated(
     population keeps its size, and the champion and its species always survive.
 
     The toolbox needs ``distance``, ``mate``, ``mutate`` and ``evaluate``. The fitter parent goes
-    to ``mate`` first, and the first child is kept. The toolbox may have quicker ways to the same
-    results: ``inherit``, ``breed``, ``mutate_all`` and ``distances``. Each record has the number
+    to ``mate`` first, and the first child is kept. The toolbox may have quicker stand-ins for
+    those: ``inherit``, ``breed``, ``mutate_all`` and ``distances``. Each record has the number
     of ``species``. See ``evolve`` for the other arguments and the result.
 
     Args:

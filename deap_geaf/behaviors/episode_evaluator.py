@@ -26,11 +26,13 @@ from deap_geaf.behaviors.tasks.task import Task, check_together
 from deap_geaf.behaviors.tournament import Tournament
 from deap_geaf.control.environment import Played
 from deap_geaf.control.interface import Interface
-from deap_geaf.errors import InputError
+from deap_geaf.errors import InputError, check_range
 from deap_geaf.fitness import Scored, details_of, has_failed
 from deap_geaf.searching import Measure
 
 _PROBES = 32
+#: Up to 128 episodes run at a time, each with a copy of its network: 1 GB in all.
+MAX_LINKS = 2**21
 
 
 class _Scales(NamedTuple):
@@ -86,6 +88,8 @@ class EpisodeEvaluator(Assembly):
         super().__init__(
             tasks, settings, shape, len(tasks), frozen, objectives, descriptors, space, has_front
         )
+        links = self.decode.most_links or 0
+        check_range("the links of a network that plays episodes", links, 0, MAX_LINKS)
         self.arena = Arena(environments, thread_count(jobs))
         #: For each task: the return that solves it, and its episodes for training and judging.
         self.thresholds = [

@@ -63,10 +63,8 @@ class Model(TaskModel):
 
     @property
     def possible_links(self) -> int:
-        if not self.drawing:
-            return count_weights(self.modules)
-        added = self.modules[1:]
-        return self.drawing["possible_links"] + sum(count_weights([module]) for module in added)
+        first, *added = (count_weights([module]) for module in self.modules)
+        return (self.drawing or {}).get("possible_links", first) + sum(added)
 
     @property
     def parameters(self) -> int:

@@ -106,8 +106,8 @@ class Config(DefaultGenomeConfig):
     ) -> None:
         #: What rebuilds this configuration, as ``Config(**config.settings)``.
         self.settings = {"output_activation": output_activation, **DEFAULTS, **settings}
-        self.settings |= {} if max_growth is None else {"max_growth": max_growth}
-        self.output_activation, self.max_growth = output_activation, max_growth
+        self.settings |= {} if max_growth is None else {"max_growth": int(max_growth)}
+        self.output_activation, self.max_growth = output_activation, self.settings.get("max_growth")
         #: From a file: its population size and seed, the fitness at which it stops, its arguments
         #: for ``eaSpeciated``, and the names of its items that have no counterpart here.
         self.population: int | None = None

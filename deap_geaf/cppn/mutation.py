@@ -24,6 +24,7 @@ from deap_geaf.cppn.rates import (
     Rates,
     sources_in_order,
 )
+from deap_geaf.errors import InputError
 from deap_geaf.jit import allocating, helper
 
 #: A new node's key is a random one below this.
@@ -35,6 +36,11 @@ MORE_NODES, MORE_LINKS = 1, 3
 @helper
 def mutate(draft: Draft, rates: Rates, chance: Chance) -> None:
     """Change the structure, then each link, then each node."""
+    outputs = 0
+    for node in draft.nodes[: draft.counts[0]]:
+        outputs += node.key < rates.outputs
+    if outputs != rates.outputs:
+        raise InputError("a genome can only mutate under a config with as many outputs as it has")
     bound, drawn = 0.0, draw(chance) if rates.is_single else 0.0
     for change in range(len(rates.structure)):
         below_it, bound = bound, bound + rates.structure[change]

@@ -22,9 +22,8 @@ def upgrade_model(archive: Archive) -> Archive:
         _widen_controllers(archive)
         if archive.kind == "activations model":
             return _part_members(archive)
-    drawing = archive.document.get("drawing")
-    if drawing and "possible_links" not in drawing:
-        drawing |= _describe_substrate(drawing, archive)
+        if drawing := archive.document["drawing"]:
+            drawing |= _describe_substrate(drawing, archive)
     return archive
 
 
@@ -34,7 +33,7 @@ def _describe_substrate(drawing: dict[str, Any], archive: Archive) -> dict[str, 
     within = hidden if "0/0/recurrent" in archive.arrays else 0
     return {
         "features": ["x1", "y1", "x2", "y2", "1"],
-        "traits": drawing.get("traits", ["weight", "bias", "DA", "5HT", "NE", "gain"]),
+        "traits": ["weight", "bias", "DA", "5HT", "NE", "gain"],
         "possible_links": hidden * (inputs + within + outputs),
     }
 

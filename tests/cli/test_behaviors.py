@@ -21,7 +21,9 @@ def test_one_seed_is_logged_with_its_pictures_and_predicts_by_task():
     for name in ("accuracy/xor", "species", "cppn_links/best", "hidden/mean", "substrates/cut"):
         assert [step for step, _ in history(run["run_id"], name)] == [*range(run["generation"] + 1)]
     files = {artifact.path for artifact in store().list_artifacts(run["run_id"])}
-    assert files >= {f"{name}.png" for name in ("substrate", "cppn", "decisions", "neurons")}
+    assert files >= {
+        f"{name}.png" for name in ("substrate", "weights", "cppn", "decisions", "neurons")
+    }
 
     Path("bits.csv").write_text("0,1\n1,1\n")
     assert (
@@ -31,6 +33,14 @@ def test_one_seed_is_logged_with_its_pictures_and_predicts_by_task():
     mlflow.set_tracking_uri(store().tracking_uri)
     served = mlflow.pyfunc.load_model(f"runs:/{run['run_id']}/model")
     assert served.predict(np.array(PATTERNS, float))["nor"].tolist() == [1, 0, 0, 0]
+
+
+def test_sparse_finds_few_links_and_reports_them():
+    line = "behaviors", "--tasks", "xor,and", "--sparse", "--generations", 300, "--no-tracking"
+    (run,) = report(*line)["runs"]
+    model = load(run["model"])
+    assert (run["solved"], run["possible_links"]) == (True, 2 * 16 + 16 * 8 + 8)
+    assert run["links"] == model.links < 0.4 * run["possible_links"]
 
 
 def test_seeds_are_children_of_one_run_and_do_not_depend_on_the_jobs():
@@ -92,6 +102,7 @@ def test_what_a_neat_python_file_sets_runs_or_is_named():
         (["--encoding", "direct", "--depth", "2"], "for a substrate"),
         (["--env", "Nowhere-v0"], "cannot make the environment Nowhere-v0"),
         (["--env", "CartPole-v1", "--tasks", "xor"], "one of --tasks and --env"),
+        (["--encoding", "direct", "--sparse"], "--sparse is for a substrate"),
         (["--memory", "plastic"], "--memory is for --env"),
         (["--activation", "import os"], "invalid syntax"),
     ],

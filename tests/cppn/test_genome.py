@@ -85,6 +85,11 @@ def test_a_rate_that_a_script_changes_is_the_one_that_runs():
     assert len(genome.nodes) == 2
 
 
+def test_a_genome_of_another_config_is_refused():
+    with pytest.raises(InputError, match="as many outputs"):
+        cppn.CPPN().mutate(cppn.Config())
+
+
 def test_changes_to_the_dictionaries_reach_the_compiled_code():
     genome = grown(cppn.Config(output_activation="identity"), 0)
     genome.connections = {}

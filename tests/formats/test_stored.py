@@ -14,6 +14,7 @@ from deap_geaf.algorithms import Checkpoint
 from deap_geaf.cli import activations
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.errors import InputError
+from deap_geaf.plots.substrates import plot_cppn, plot_substrate, plot_weights
 from deap_geaf.storage import FORMAT_VERSION, read_archive
 from tests.data.models import predicted, write
 from tests.helpers import refusal, report, timeless
@@ -50,6 +51,14 @@ def test_a_stored_model_predicts_and_a_stored_checkpoint_goes_on(folder):
     assert (len(after), after[:2]) == (3, before)
     if "next_fitness" in expected:  # as that version itself went on
         assert after[2]["fitness_mean"] == pytest.approx(expected["next_fitness"], abs=1e-3)
+
+
+def test_a_substrate_of_format_1_is_counted_and_drawn_in_pictures():
+    model = load(HERE / "1" / "substrate")
+    assert 0 < model.links <= model.possible_links == 3 * model.hidden
+    assert all(plot(model).axes for plot in (plot_substrate, plot_weights, plot_cppn))
+    with pytest.raises(InputError, match="format 1"):
+        model.redraw(depth=2)
 
 
 def test_a_run_of_format_1_still_refuses_changed_data():
