@@ -2,6 +2,7 @@
 
 from deap_geaf.algorithms.ask_tell import ask, eaAskTell, tell
 from deap_geaf.algorithms.batching import CachedEvaluator, batched_map
+from deap_geaf.algorithms.charts import Chart
 from deap_geaf.algorithms.checkpoint import Checkpoint, SavedRun
 from deap_geaf.algorithms.cluster import DaskMap
 from deap_geaf.algorithms.elites import Elites, eaMapElites
@@ -20,6 +21,7 @@ from deap_geaf.seeding import seeded
 
 __all__ = [
     "CachedEvaluator",
+    "Chart",
     "Checkpoint",
     "DaskMap",
     "Elites",

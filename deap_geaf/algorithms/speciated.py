@@ -140,10 +140,7 @@ class _Speciation:
     def _each_child(self, pairs: Iterable[Sequence[Any]]) -> list[Any]:
         """Of two parents each, the fitter first."""
         toolbox, chance, children, waiting = self.toolbox, generator().random, [], []
-        inherit, mutate_all = (
-            shortcut(self.toolbox, "inherit"),
-            shortcut(self.toolbox, "mutate_all"),
-        )
+        inherit, mutate_all = shortcut(toolbox, "inherit"), shortcut(toolbox, "mutate_all")
         for fitter, weaker in pairs:
             crossed, mutated = chance() < self.cxpb, chance() < self.mutpb
             if not crossed:

@@ -28,7 +28,7 @@ from deap_geaf.searching import Delivery, Front, Measure, Objectives
 
 MakeSpace = Callable[[Settings, int, int, int], Space]
 
-#: The details of every evaluation that an objective may name.
+#: The details of a network's structure that an objective may name.
 SIZES = ("hidden", "links", "modularity")
 #: The details that take time, and are left out unless they are asked for.
 DESCRIPTORS = ("modularity", "behavior")
@@ -74,7 +74,7 @@ class Assembly(ABC):
         self.weights = self.objectives.weights
         asked = [descriptors] if isinstance(descriptors, str) else descriptors
         for name in asked:
-            check_choice("descriptor", name, (*DESCRIPTORS, "links"))
+            check_choice("descriptor", name, (*DESCRIPTORS, "links", "hidden"))
         self.descriptors = {*DESCRIPTORS} & {*asked, *objectives}
 
     def __call__(self, individual: Any) -> Scored:

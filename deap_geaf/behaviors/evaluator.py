@@ -83,8 +83,8 @@ class Evaluator(Assembly):
         rows = self.patterns.targets.size if self.patterns else len(tasks)
 
         evolving = any(task.evolves for task in tasks)
-        is_plain = not evolving and not settings.link_cost
-        usual = "accuracy" if fitness else "accuracy_then_loss" if is_plain else "loss"
+        on_data = "loss" if evolving or settings.link_cost else "accuracy_then_loss"
+        usual = "accuracy" if fitness else on_data
         has_front = objectives is not None and len(objectives) > 1
         objectives = OBJECTIVES[settings.objective or usual] if objectives is None else objectives
         super().__init__(

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
-from itertools import chain
 from typing import Any, Literal, Self
 
 from deap_geaf.behaviors.network import Modulation
@@ -23,20 +22,18 @@ OBJECTIVES: Mapping[str, Mapping[Measure, float]] = {
 MAX_EPISODES = 1024
 _LINK_COST = 0.01
 
-#: Settings that only some kinds of genome read: those kinds, and how to say so.
+_OF_DIRECT = ("hidden", "recurrent", "receptors_per_task", "adapt_step", "parents", "plus")
+#: The kinds of genome that read a setting, where not all do, and how to say so.
 _READERS = {
-    ("hidden", "recurrent", "receptors_per_task", "adapt_step", "parents", "plus"): (
-        {"direct"},
-        "the direct encoding",
+    **dict.fromkeys(_OF_DIRECT, ({"direct"}, "the direct encoding")),
+    "step": ({"direct", "waves"}, "the direct encoding, or strategy='cma'"),
+    **dict.fromkeys(("substrate", "tied", "cppn"), ({"substrate", "waves"}, "a substrate")),
+    **dict.fromkeys(("nudges", "speciation"), ({"substrate", "neat"}, "genomes in species")),
+    **dict.fromkeys(
+        ("strategy", "modulation", "grammar", "task_crossover"),
+        ({"direct", "substrate", "waves"}, "a modulated network"),
     ),
-    ("step",): ({"direct", "waves"}, "the direct encoding, or strategy='cma'"),
-    ("substrate", "tied", "cppn"): ({"substrate", "waves"}, "a substrate"),
-    ("nudges", "speciation"): ({"substrate", "neat"}, "a substrate or plain NEAT, without CMA-ES"),
-    ("strategy", "modulation", "grammar", "task_crossover"): (
-        {"direct", "substrate", "waves"},
-        "a modulated network",
-    ),
-    ("neat",): ({"neat"}, "plain NEAT"),
+    "neat": ({"neat"}, "plain NEAT"),
 }
 
 #: Short waves give neighbouring neurons different traits, where a smooth pattern would make them
@@ -99,7 +96,7 @@ class Settings:
         aggregation: How the tasks' scores become one: ``product``, ``min`` or ``mean``.
         objective: ``accuracy`` selects on that aggregate; ``accuracy_then_loss`` orders equal ones
             by the loss; ``loss`` selects on the loss, with solved networks first. By default the
-            last where tasks evolve, else the second.
+            last where tasks evolve or links have a cost, else the second.
         loss: ``balanced`` is a log-loss in which classes count alike; ``margin`` is that, on
             logits scaled to one size; ``squared`` is the MSE. By default ``margin`` where tasks
             evolve, else ``balanced``.
@@ -166,9 +163,9 @@ class Settings:
 
     def check_all_apply(self) -> None:
         """Refuse settings that only another encoding reads."""
-        for names, (kinds, readers) in _READERS.items():
-            if self.genome not in kinds:
-                self.refuse_changed(names, f"only for {readers}, not encoding={self.encoding!r}")
+        if names := self._changed(self._unread):
+            readers = _READERS[names[0]][1]
+            raise InputError(f"{names[0]}: only for {readers}, not encoding={self.encoding!r}")
         if self.encoding != "neat" and self.strategy == "cma":
             self.refuse_changed(("adapt_step", "parents", "plus"), "not for strategy='cma'")
             check_range("the population of CMA-ES", self.population, 5)
@@ -177,18 +174,12 @@ class Settings:
 
     def refuse_changed(self, unread: Sequence[str], cause: str) -> None:
         """Refuse settings that nothing will read, unless they are just as a preset has them."""
-        completed_default = Settings(substrate={"depth": 1}, cppn=WAVES)
-        changes = [
-            [name for name in unread if getattr(self, name) != getattr(preset, name)]
-            for preset in (*PRESETS.values(), completed_default, TABLES, CONTROL, NEAT)
-        ]
-        if names := min(changes, key=len):
+        if names := self._changed(unread):
             raise InputError(f"{' and '.join(names)}: {cause}")
 
     def to_json(self) -> dict[str, Any]:
         """The settings that the encoding reads."""
-        unread = [names for names, (kinds, _) in _READERS.items() if self.genome not in kinds]
-        return {name: v for name, v in asdict(self).items() if name not in {*chain(*unread)}}
+        return {name: value for name, value in asdict(self).items() if name not in self._unread}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
@@ -220,6 +211,17 @@ class Settings:
         return self.changed(
             link_cost=_LINK_COST, substrate={"expression": "output", "locality": "x"}
         )
+
+    @property
+    def _unread(self) -> list[str]:
+        return [name for name, (kinds, _) in _READERS.items() if self.genome not in kinds]
+
+    def _changed(self, names: Sequence[str]) -> list[str]:
+        """Those that differ from the nearest preset's, with or without a substrate's defaults."""
+        presets = [*PRESETS.values(), TABLES, CONTROL, NEAT]
+        presets += [replace(one, substrate={"depth": 1}, cppn=WAVES) for one in presets]
+        changes = ([n for n in names if getattr(self, n) != getattr(one, n)] for one in presets)
+        return min(changes, key=len)
 
 
 PRESETS: Mapping[str, Settings] = {

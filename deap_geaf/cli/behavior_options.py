@@ -50,11 +50,9 @@ def settings_of(workspace: Workspace, config: cppn.Config | None, usual: Setting
         return settings.changed(substrate=layout)
     if settings.encoding == "direct":
         return _direct(settings, layout)
-    if given := [
-        *layout,
-        *(name for name in ("activation", "evolve_tasks") if vars(options)[name]),
-    ]:
-        raise InputError(f"--{given[0].replace('_', '-')} is not for --encoding neat")
+    for name in (*layout, "activation", "evolve_tasks"):
+        if name in layout or getattr(options, name):
+            raise InputError(f"--{name.replace('_', '-')} is not for --encoding neat")
     return settings
 
 

@@ -16,7 +16,7 @@ from deap_geaf.substrate import Substrate
 from deap_geaf.substrate.outputs import seed_locality
 
 #: Genes that do nothing pile up by chance, and each costs time in every generation.
-_MAX_GROWTH = 64
+_MAX_GROWTH = 32
 _SHARPNESS = (1.0, 3.0)
 
 
