@@ -1,19 +1,16 @@
 """A generation of behaviors beside neat-python: ``python benchmarks/generations.py``."""
 
 import random
-import runpy
 import statistics
 import tempfile
 from pathlib import Path
 
 import neat
-from common import ROOT, best_seconds, print_table
+from common import best_seconds, print_table
 
 from deap_geaf import cppn
 from deap_geaf.behaviors import PRESETS, Evaluator, boolean_tasks, search
-from deap_geaf.substrate import develop
 
-discover = runpy.run_path(str(ROOT / "tests" / "substrate" / "recursive.py"))["discover"]
 ENDLESS = PRESETS["paper"].changed(threshold=2.0, generations=30)
 NEAT_SECTIONS = """
 [NEAT]
@@ -52,30 +49,12 @@ def bare_neat_python():
     return statistics.median(best_seconds(lambda: population.run(guess, 1), 1) for _ in range(30))
 
 
-def quadtree():
-    """Our whole generation, our discovery, and the recursion's discovery on the same genomes."""
-    settings = ENDLESS.changed(substrate={"discovery": "quadtree"}, population=150)
-    evaluator, populations = Evaluator(boolean_tasks("xor"), settings), []
-    result = search(evaluator, callbacks=[lambda now: populations.append(now.population[:])])
-    config, substrate = evaluator.encoding.config, evaluator.encoding.substrate
-
-    def both(gen):
-        new = [one for one in populations[gen] if id(one) not in map(id, populations[gen - 1])]
-        ours = best_seconds(lambda: list(develop(new, substrate)))
-        return ours, best_seconds(lambda: [discover(g, config, substrate) for g in new], 1)
-
-    ours, theirs = map(statistics.median, zip(*map(both, range(1, 31)), strict=True))
-    return result.seconds_per_generation, ours, theirs
-
-
-paper = search(Evaluator(boolean_tasks(), ENDLESS)).seconds_per_generation
-whole, discovery, recursion = quadtree()
-pairs = {
-    "A `paper` generation of 750 | neat-python, evaluating nothing": (paper, bare_neat_python()),
-    "Quadtree discovery, XOR, population 150 | plain recursion": (discovery, recursion),
-    "That whole generation | the recursion's discovery alone": (whole, recursion),
-}
+ours, theirs = (
+    search(Evaluator(boolean_tasks(), ENDLESS)).seconds_per_generation,
+    bare_neat_python(),
+)
+work = "A `paper` generation of 750", "neat-python, evaluating nothing"
 print_table(
     ("Work", "Peer", "Ours, ms", "Peer, ms", "Ratio"),
-    [(k, f"{a * 1e3:.1f}", f"{b * 1e3:,.0f}", f"{b / a:.1f}×") for k, (a, b) in pairs.items()],
+    [(*work, f"{ours * 1e3:.1f}", f"{theirs * 1e3:,.0f}", f"{theirs / ours:.1f}×")],
 )

@@ -12,7 +12,7 @@ from deap_geaf.algorithms import records_of
 from deap_geaf.behaviors import Model, Task
 from deap_geaf.behaviors.spaces.painter import TRAITS
 from deap_geaf.behaviors.task_model import TaskModel
-from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
+from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, short, title
 from deap_geaf.plots.curves import plot_activations, plot_fitness
 from deap_geaf.plots.episodes import plot_returns
 from deap_geaf.plots.substrates import plot_cppn, plot_substrate, plot_weights
@@ -36,7 +36,9 @@ def explain(model: TaskModel, tasks: Sequence[Task], logbook: tools.Logbook) -> 
         return figures | {"network.png": plot_cppn(model)}
     if any(module.layers for module in model.modules):
         activations = [str(task.activation) for task in model.tasks]
-        figures["activations.png"] = plot_activations(activations, [t.name for t in model.tasks])
+        figures["activations.png"] = plot_activations(
+            activations, [short(t.name) for t in model.tasks]
+        )
         figures["modulators.png"] = plot_modulators(model)
     if model.drawing:
         figures["substrate.png"] = plot_substrate(model)
@@ -53,7 +55,7 @@ def plot_accuracy(logbook: tools.Logbook) -> Figure:
     figure, (axes,) = panels(1, (6.4, 1.3 + 0.3 * len(names)))
     scores = np.array([[row.get(name) for name in names] for row in rows], float).T
     image = axes.imshow(scores, aspect="auto", interpolation="nearest", vmax=1, cmap="viridis")
-    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_yticks(range(len(names)), [*map(short, names)], parse_math=False)
     axes.set_xlabel("generation")
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     figure.colorbar(image, label="score")
@@ -87,7 +89,7 @@ def plot_decisions(model: TaskModel, tasks: Sequence[Task]) -> Figure:
             panel.plot(targets[order], "o", color=FAINT, fillstyle="none", label="target")
             panel.plot(shown(inputs)[order], ".", color=MAIN, markersize=4, label="output")
             panel.set_xlabel("pattern")
-        title(panel, f"{task.name}: {model.score(task):.0%}")
+        title(panel, f"{short(task.name)}: {model.score(task):.0%}")
     if tasks[0].inputs.shape[1] == 2:
         figure.supxlabel("Dots are targets; blue is high.", fontsize=9)
     else:
@@ -115,7 +117,7 @@ def plot_modulators(model: Model) -> Figure:
             face = MAIN if upright else "none"
             panel.scatter(*point, 35 if upright else 130, facecolors=face, edgecolors=MAIN)
             near = (other for other in names if math.dist(other, point) < 0.1)
-            names.setdefault(next(near, point), []).append(task.name)
+            names.setdefault(next(near, point), []).append(short(task.name))
         for point, together in names.items():
             place = {"xytext": (0, 12), "textcoords": "offset points", "ha": "center"}
             panel.annotate("\n".join(together), point, fontsize=8, parse_math=False, **place)
@@ -133,7 +135,7 @@ def plot_usage(model: Model, tasks: Sequence[Task]) -> Figure:
     figure, (axes,) = panels(1, (6.4, 1.5 + 0.3 * len(tasks)))
     shares = usage / np.maximum(usage.max(axis=1, keepdims=True), 1e-30)
     image = axes.imshow(shares, aspect="auto", interpolation="nearest", cmap="Blues", vmin=0)
-    axes.set_yticks(range(len(tasks)), [task.name for task in tasks], parse_math=False)
+    axes.set_yticks(range(len(tasks)), [short(task.name) for task in tasks], parse_math=False)
     axes.set_xlabel("hidden neuron")
     axes.locator_params(axis="x", integer=True)
     figure.colorbar(image, label="use")

@@ -5,6 +5,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 MAIN, SECOND, FAINT = "#0b6aa8", "#d9730d", "#9aa5ad"
+_LONGEST_NAME = 24
 
 
 def panels(count: int, size: tuple[float, float], columns: int = 4) -> tuple[Figure, list[Any]]:
@@ -16,6 +17,11 @@ def panels(count: int, size: tuple[float, float], columns: int = 4) -> tuple[Fig
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def short(name: str) -> str:
+    """A task's name as a label. That of a truth table may be wider than the figure."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 def title(axes: Any, text: str) -> None:

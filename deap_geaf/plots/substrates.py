@@ -18,7 +18,7 @@ from deap_geaf.behaviors.spaces.painter import TRAITS
 from deap_geaf.behaviors.spaces.task_genes import body_of
 from deap_geaf.cppn import CPPN
 from deap_geaf.errors import InputError
-from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
+from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, short, title
 from deap_geaf.substrate import Substrate
 
 _USUAL_FEATURES = ("x1", "y1", "x2", "y2", "1")
@@ -201,7 +201,7 @@ def _genome(subject: Any) -> tuple[Mapping[str, Any], Sequence[str], Sequence[st
     """The genes, and the names of the inputs and of the outputs."""
     if isinstance(subject, PlainModel):
         inputs = [f"input {n + 1}" for n in range(subject.n_inputs)]
-        cues = [task.name for task in subject.tasks] if subject.tasks[1:] else []
+        cues = [short(task.name) for task in subject.tasks] if subject.tasks[1:] else []
         outputs = [f"output {n + 1}" for n in range(subject.output_nodes)]
         return subject.genome.to_json(), inputs + cues, outputs
     if isinstance(subject, Model):

@@ -1,4 +1,4 @@
-"""ES-HyperNEAT as plain recursion on neat-python networks: the oracle, and a benchmark's peer."""
+"""ES-HyperNEAT as plain recursion on neat-python networks: the oracle."""
 
 from dataclasses import dataclass, field
 from statistics import fmean

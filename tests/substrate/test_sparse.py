@@ -7,6 +7,7 @@ from deap_geaf.algorithms import Checkpoint, records_of
 from deap_geaf.behaviors import SPARSE, Evaluator, Settings, boolean_tasks, retina_tasks
 from deap_geaf.behaviors.modularity import modularity
 from deap_geaf.errors import InputError
+from deap_geaf.plots.behaviors import explain
 from tests.helpers import timeless
 
 
@@ -59,6 +60,15 @@ def test_cma_on_a_cppn_resumes_and_its_model_has_the_cppn_that_was_scored():
     assert timeless(resumed.logbook) == timeless(run(6).logbook)
     again = resumed.model.redraw().modules[0]
     np.testing.assert_allclose(again.readout, resumed.model.modules[0].readout, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_long_truth_table_s_pictures_keep_their_layout():
+    tasks = boolean_tasks("01" * 128)
+    result = behaviors.search(Evaluator(tasks, SPARSE.changed(generations=1)))
+    for name, figure in explain(result.model, tasks, result.logbook).items():
+        figure.savefig(name)
+        assert figure.axes[0].get_position().width > 0.1
 
 
 def test_modularity_is_networkx_s():
