@@ -122,7 +122,7 @@ def _traced(one: Controller) -> tuple[list[str], int]:
     )
     kept = [value for array in arrays_of(after) if array.dtype == object for value in array.flat]
     statements = [
-        "(void)memory;",
+        "(void)memory, (void)next;",
         *xp.body("next[{index}] = {value};", kept),
         *xp.body(
             "action[{index}] = {value};", np.ravel(np.array(wiring.action(xp, logits), object))

@@ -8,7 +8,16 @@ import pytest
 from scipy.special import expit
 
 from deap_geaf import load
-from deap_geaf.behaviors import CONTROL, Evaluator, Settings, Task, episode_tasks
+from deap_geaf.behaviors import (
+    CONTROL,
+    EpisodeEvaluator,
+    Evaluator,
+    Settings,
+    Task,
+    add_task,
+    episode_tasks,
+    search,
+)
 from deap_geaf.errors import InputError
 from tests.activations.test_export_c_onnx import run_c
 from tests.control.worlds import SMALL, Recall, random_model
@@ -69,14 +78,19 @@ def test_without_memory_a_step_is_a_call_and_takes_any_nt_vector(settings):
     np.testing.assert_allclose(given.outputs[:, 0], networks(x)[:, 0], atol=1e-4)
 
 
-@pytest.mark.parametrize("memory", [None, "recurrent", "plastic"])
-def test_the_saved_model_and_its_exports_act_alike(memory):
+SKIPPING = Settings(substrate={"hidden": [3, 2], "links": "all"}, population=6)
+
+
+@pytest.mark.parametrize(
+    "settings", [*(SMALL.changed(memory=m) for m in (None, "recurrent", "plastic")), SKIPPING]
+)
+def test_the_saved_model_and_its_exports_act_alike(settings):
     tasks = [
         *episode_tasks("Acrobot-v1", activation="gauss(x) + erf(x)"),
         *episode_tasks("Reacher-misc"),
         Task.from_environment(Recall, name='*/ "x" \\ ??/ é\n'),
     ]
-    _, _, model = random_model(tasks, SMALL.changed(memory=memory))
+    _, _, model = random_model(tasks, settings)
     model.save("model.npz")
     saved = load("model.npz")
     saved.export("numpy", "model.py")
@@ -104,6 +118,30 @@ def test_the_saved_model_and_its_exports_act_alike(memory):
     wrong = np.zeros((3, 9), "f")
     wrong[:, :2] = (3, 0), (0, np.nan), (2, 4)
     assert np.frombuffer(run_c(ACT, wrong.tobytes()), "f")[::3].tolist() == [-1, -1, -1]
+
+
+def test_links_that_skip_a_layer_serve_a_narrower_environment_and_a_wider_one_added_later():
+    _, _, model = random_model(episode_tasks(["Pendulum-v1", "CartPole-v1"]), SKIPPING)
+    (wider,) = episode_tasks("Acrobot-v1")
+    more = add_task(model, wider, SMALL.changed(generations=0)).model
+    observation = RNG.normal(size=3)
+    interface = model.task("Pendulum-v1").interface
+    inputs = np.append(interface.scale(observation), 0)
+    logit = model.networks("Pendulum-v1").respond([inputs]).logits[0, 0, 0, :1]
+    for one in (model, more):
+        act = one.controller("Pendulum-v1")
+        np.testing.assert_allclose(act._advance(inputs[:3])[0], logit, atol=1e-4)
+        np.testing.assert_allclose(act(observation), interface.action(np, logit), atol=1e-4)
+
+
+def test_a_controller_without_hidden_neurons_plays_and_exports():
+    settings = Settings(substrate={"hidden": []}, population=30)
+    result = search(EpisodeEvaluator(episode_tasks("CartPole-v1"), settings))
+    assert (result.solved, result.model.hidden) == (True, 0)
+    result.model.export("c", "model.h")
+    rows, act = np.c_[np.zeros(10), RNG.normal(size=(10, 4))].astype("f"), result.model.controller()
+    said = np.frombuffer(run_c(ACT, rows.tobytes()), "f").reshape(10, 2)
+    assert said[:, 1].tolist() == [act(row[1:]) for row in rows]
 
 
 def test_a_controller_refuses_what_it_cannot_have_seen():
