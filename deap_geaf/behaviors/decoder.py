@@ -68,9 +68,8 @@ class Decoder:
         nt, expressions, choices = self.genome.read(individuals)
         primitives = tuple(sorted({*self.genome.primitives, *primitives_of(expressions)}))
         size_for = (lambda _: 1) if alone else partial(batch_size, self.rows)
-        for own, weights, hidden, cut, possible, size in self.space.decode(
-            [*map(body_of, individuals)], size_for
-        ):
+        batches = self.space.decode([*map(body_of, individuals)], size_for)
+        for own, weights, hidden, cut, possible, size, _ in batches:
             size = size or size_for(max((one.bias.shape[1] for one in weights.layers), default=1))
             modules, how = (*self.frozen, weights), self.modulation
             networks = Networks(modules, nt[own], expressions, choices[own], how, size, primitives)
@@ -91,5 +90,5 @@ class Decoder:
             for task, vector, choice in zip(self.genome.tasks, nt[0], choices[0], strict=True)
         ]
         modules = [*self.frozen, jax.tree.map(np.array, decoded.weights)]
-        drawing = self.space.drawing(body_of(individual))
+        drawing = self.space.drawing(body_of(individual), decoded)
         return Model(tasks, modules, self.modulation, drawing)

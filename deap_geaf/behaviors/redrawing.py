@@ -33,7 +33,8 @@ def redrawn(
         raise InputError("these changes would give the CPPN other inputs or outputs")
     genome = CPPN.from_json(drawing["cppn"])
     tasks = [_fitted(task, old.substrate, new.substrate) for task in tasks]
-    return tasks, new.weights(*new.develop([genome])), new.drawing(genome)
+    (developed,) = new.develop([genome])
+    return tasks, new.weights(developed), new.drawing(genome, developed)
 
 
 def _meaning(painter: Painter) -> object:

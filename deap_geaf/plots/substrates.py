@@ -66,7 +66,8 @@ def plot_weights(model: Any, evaluator: Any = None) -> Figure:
     """The weights into each sheet. Of a grid of inputs, also what three neurons see."""
     model = _drawn(model, evaluator)
     module, sheets = model.modules[0], _sheets(model)
-    grid = _design(model.drawing) and _design(model.drawing).sheets[0].grid
+    design = _design(model.drawing)
+    grid = design and design.sheets[0].grid
     real = np.concatenate(
         [np.ones(len(sheets[0]) + len(sheets[-1]), bool), *(one.real[0] for one in module.layers)]
     )

@@ -44,7 +44,7 @@ def test_a_space(space):
             *map(jax.tree.leaves, (alone.weights, batch.weights)), strict=True
         ):
             np.testing.assert_array_equal(own[0], among_others[-1])
-    assert json.dumps([space.describe(genomes, genomes[0]), space.drawing(genomes[-1])])
+    assert json.dumps([space.describe(genomes, genomes[0]), space.drawing(genomes[-1], alone)])
 
 
 def distance(networks):

@@ -22,7 +22,7 @@ _USUAL = {
     "activation_options": "tanh",
     "activation_mutate_rate": 0.0,
 }
-#: Population × inputs × outputs. A link is a Python object of about 300 bytes.
+#: Population × the links of a new genome, each of which neat-python makes in Python.
 MAX_LINKS = 2**22
 
 

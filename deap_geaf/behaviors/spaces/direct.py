@@ -92,7 +92,7 @@ class DirectSpace:
     def describe(self, population: Sequence[Any], best: Any) -> dict[str, Any]:
         return {"step": best.step} if hasattr(best, "step") else {}  # any sequence is a genome
 
-    def drawing(self, genome: Any) -> None:
+    def drawing(self, genome: Any, decoded: Decoded) -> None:
         return None
 
 

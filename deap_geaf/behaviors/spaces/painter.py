@@ -87,9 +87,8 @@ class Painter:
         terms = traits[..., len(TRAITS) : -1].swapaxes(1, 2)[..., None] * readout[:, None]
         return weights._replace(rule=_RULE_SCALE * terms, release=traits[..., -1])
 
-    def drawing(self, genome: CPPN) -> dict[str, Any]:
+    def drawing(self, genome: CPPN, own: Developed) -> dict[str, Any]:
         """What a model keeps, to show its neurons' places and to be drawn again."""
-        (own,) = self.develop([genome])
         substrate, counts = self.substrate, own.counts[0].tolist()
         hidden = (
             own.positions[0, own.among_hidden(sheet)][: counts[sheet]].tolist()

@@ -7,6 +7,7 @@ import numpy as np
 from deap import base
 
 from deap_geaf.behaviors.network import Weights
+from deap_geaf.substrate import Developed
 
 
 class Decoded(NamedTuple):
@@ -22,6 +23,8 @@ class Decoded(NamedTuple):
     possible_links: np.ndarray | None = None
     #: The networks in a full batch, if it is not ``batch_size`` of the widest layer.
     full: int | None = None
+    #: What a substrate's weights were made from.
+    developed: Developed | None = None
 
 
 class Space(Protocol):
@@ -39,5 +42,5 @@ class Space(Protocol):
     def describe(self, population: Sequence[Any], best: Any) -> dict[str, Any]:
         """Fields for a generation's record."""
 
-    def drawing(self, genome: Any) -> dict[str, Any] | None:
+    def drawing(self, genome: Any, decoded: Decoded) -> dict[str, Any] | None:
         """What a model keeps for pictures of its neurons' places, if they have any."""

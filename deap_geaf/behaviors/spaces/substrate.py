@@ -45,7 +45,13 @@ class Canvas:
     ) -> Iterator[Decoded]:
         for own in self.painter.develop(genomes, batch_size):
             weights = self.painter.weights(own)
-            yield Decoded(own.members, weights, own.hidden, own.cut, own.possible_links, own.full)
+            yield Decoded(
+                own.members, weights, own.hidden, own.cut, own.possible_links, own.full, own
+            )
+
+    def drawing(self, genome: Any, decoded: Decoded) -> dict[str, Any]:
+        assert decoded.developed is not None
+        return self.painter.drawing(genome, decoded.developed)
 
 
 class SubstrateSpace(Canvas, GenomeSpace):
@@ -62,9 +68,6 @@ class SubstrateSpace(Canvas, GenomeSpace):
 
     def decode(self, genomes: Sequence[Any], batch_size: Callable[[int], int]) -> Iterator[Decoded]:
         return self.paint(genomes, batch_size)
-
-    def drawing(self, genome: cppn.CPPN) -> dict[str, Any]:
-        return self.painter.drawing(genome)
 
     def _local(self, make: Callable[[], cppn.CPPN]) -> cppn.CPPN:
         return seed_locality(make(), self.painter.outputs, random.uniform(*_SHARPNESS))

@@ -57,10 +57,9 @@ class WaveSpace(Canvas):
     def describe(self, population: Sequence[Any], best: Any) -> dict[str, Any]:
         return {}
 
-    def drawing(self, genome: Any) -> dict[str, Any]:
-        return self.painter.drawing(
-            self._skeleton.genome(self._values(np.array(genome, np.float32)))
-        )
+    def drawing(self, genome: Any, decoded: Decoded) -> dict[str, Any]:
+        values = self._values(np.array(genome, np.float32))
+        return super().drawing(self._skeleton.genome(values), decoded)
 
     def _initial(self, weights: Sequence[float]) -> Vector:
         values = self._deviations / self._units * normal(len(self._units))
