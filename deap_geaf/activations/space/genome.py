@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from deap_geaf.activations.problem import Shape
 from deap_geaf.activations.settings import CHOICES, MAX_WIDTH, Settings
@@ -21,6 +22,9 @@ _INPUT_CODONS = 32
 _FIRST_RULE = "<first-layer>"
 #: What an input grammar writes for a network without input neurons.
 _NO_INPUTS = "none"
+
+#: A phenotype for each layer; None where its mapping did not finish.
+Texts = tuple[str | None, ...]
 
 
 class Genome:
@@ -47,6 +51,7 @@ class Genome:
         self.settings, self._rows = settings, rows
         #: The settings that the first codons choose.
         self.genes = [name for name in CHOICES if len(getattr(settings, name)) > 1]
+        self._options = [getattr(settings, name) for name in self.genes]
         functions = max(settings.layers) + settings.evolve_output
         count = 0 if fixed else 1 if settings.shared_codons else functions
         starts = [len(self.genes) + i * settings.codons for i in range(count + 1)]
@@ -86,13 +91,32 @@ class Genome:
     @lru_cache(maxsize=4096)  # noqa: B019
     def _decode(self, codons: tuple[int, ...], definitions: object) -> Network | None:
         settings = self.settings
-        chosen = {name: options[0] for name in CHOICES if (options := getattr(settings, name))}
-        for name, codon in zip(self.genes, codons, strict=False):
-            options = getattr(settings, name)
-            chosen[name] = options[codon % len(options)]
-        layers = chosen["layers"]
-        expressions = self._expressions(codons, layers + settings.evolve_output)
-        if expressions is None:
+        choices = tuple(
+            [
+                options[codon % len(options)]
+                for options, codon in zip(self._options, codons, strict=False)
+            ]
+        )
+        layers = choices[0] if len(settings.layers) > 1 else settings.layers[0]
+        texts = self._texts(codons, layers + settings.evolve_output)
+        inputs: str | None = _NO_INPUTS
+        if self.input_grammar and (own := codons[self.input_segment]):
+            inputs = self.input_grammar.phenotype(own, settings.max_wraps)
+        return self._network(choices, texts, inputs, definitions)
+
+    # Many codons write the same texts.
+    @lru_cache(maxsize=4096)  # noqa: B019
+    def _network(
+        self, choices: tuple[float, ...], texts: Texts, inputs_text: str | None, definitions: object
+    ) -> Network | None:
+        settings = self.settings
+        chosen: dict[str, Any] = {
+            name: own[0] for name in CHOICES if (own := getattr(settings, name))
+        }
+        chosen |= zip(self.genes, choices, strict=False)
+        expressions, layers = [*filter(None, map(self._activation, texts))], chosen["layers"]
+        inputs = None if inputs_text == _NO_INPUTS else self._input_neurons(inputs_text)
+        if len(expressions) < len(texts) or not (inputs or inputs_text == _NO_INPUTS):
             return None
         scales = chosen.get("first_scales", 1.0), chosen.get("later_scales", 1.0)
         network = Network(
@@ -105,14 +129,10 @@ class Genome:
             weight_decay=chosen["weight_decays"],
             patience=settings.patience,
             anneal=settings.anneal,
+            inputs=inputs,
             initial_scales=scales if settings.first_scales or settings.later_scales else None,
             optimiser=settings.optimiser or "adam",
         )
-        if self.input_grammar and (own := codons[self.input_segment]):
-            text = self.input_grammar.phenotype(own, settings.max_wraps)
-            if not (inputs := self._input_neurons(text)) and text != _NO_INPUTS:
-                return None
-            network = replace(network, inputs=inputs)
         return self.bounded(network)
 
     def bounded(self, network: Network) -> Network | None:
@@ -137,21 +157,24 @@ class Genome:
             return False
         return bool(network.output) == self.settings.evolve_output
 
-    def _expressions(self, codons: Sequence[int], count: int) -> list[Expression] | None:
-        settings, definitions = self.settings, self._definitions
-        if fixed := [parse(text, definitions=definitions) for text in settings.activations]:
+    def _texts(self, codons: Sequence[int], count: int) -> Texts:
+        """Each layer's function, as it is fixed or as the codons write it."""
+        settings = self.settings
+        if fixed := settings.activations:
             return fixed if len(fixed) > 1 else fixed * count
-        expressions, offset = [], 0
+        texts, offset = [], 0
         for i in range(count):
             segment = codons[self.segments[0 if settings.shared_codons else i]]
             derivation = self.grammars[i].map(segment, settings.max_wraps, offset=offset)
-            text = derivation.phenotype
-            if not (expression := as_activation(text, settings.screen, definitions=definitions)):
-                return None
-            expressions.append(expression)
+            texts.append(derivation.phenotype)
             if settings.shared_codons:
                 offset += derivation.used_codons or 0
-        return expressions
+        return tuple(texts)
+
+    def _activation(self, text: str | None) -> Expression | None:
+        if self.settings.activations:
+            return parse(str(text), definitions=self._definitions)
+        return as_activation(text, self.settings.screen, definitions=self._definitions)
 
     def _input_neurons(self, text: str | None) -> InputNeurons | None:
         try:

@@ -10,6 +10,9 @@ Either way a unit of a replicate is at ``row * pitch + unit * stride + replicate
 in the same order, so both give the same bits.
 """
 
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,10 +24,11 @@ from deap_geaf.data.encoding import VALUES
 from deap_geaf.expressions import PRIMITIVES, Expression
 from deap_geaf.expressions.opcodes import OPCODES, Instruction, postfix
 from deap_geaf.expressions.tree import X
-from deap_geaf.simd.vectors import LANES, Memory, Value, cases
+from deap_geaf.simd.vectors import LANES, Memory, Value, cases, index
 
 # The first vectors of the block: zeros, ones, and each lane's learning rate (0 once it stops).
 ZEROS, ONES, RATES, _FIRST_FREE = range(0, 4 * LANES, LANES)
+_BYTES = 4
 
 
 class Layer(NamedTuple):
@@ -120,18 +124,13 @@ class Layout:
                     self._take(last.pitch))  # fmt: skip
 
         self.memory = _aligned_zeros(self._end)
-        self.memory.reshape(-1, LANES)[[at // LANES for at in self._presets]] = np.array(
-            [*self._presets.values()]
-        )[:, None]
+        for at, value in self._presets.items():
+            self.memory[at : at + LANES] = value
         for layer in self._banks():
             self._view(layer.columns, 1, layer.fan_in)[:] = 1
         if network.inputs:
             self.scales()[:] = 1
-        self.tables = (
-            np.array(self.layers, LAYER),
-            np.array(self._steps, STEP),
-            np.array([head], HEAD),
-        )
+        self.tables = _table(self.layers, LAYER), _table(self._steps, STEP), _table([head], HEAD)
 
     def numbers(self) -> list[np.ndarray]:
         """Views of the dense layers' weights and then the banks', as a result has them."""
@@ -157,10 +156,9 @@ class Layout:
 
     def _view(self, start: int, rows: int, units: int) -> np.ndarray:
         pitch = self._pitch(units)
-        matrix = self.memory[start:][: rows * pitch].reshape(
-            rows, pitch // self.stride, self.stride
-        )
-        return matrix[:, :units].transpose(2, 0, 1)
+        strides = _BYTES, _BYTES * pitch, _BYTES * self.stride
+        shape = self.stride, rows, units
+        return np.ndarray(shape, np.float32, self.memory, _BYTES * start, strides)
 
     def _pitch(self, units: int) -> int:
         return -(-units * self.stride // LANES) * LANES
@@ -260,10 +258,15 @@ class Layout:
         return self._registers[depth]
 
 
+def _table(rows: Sequence[tuple[int, ...]], record: np.dtype[Any]) -> np.ndarray:
+    """NumPy fills records one field at a time, which takes several times as long."""
+    return np.fromiter(chain.from_iterable(rows), np.int64).view(record)
+
+
 def _aligned_zeros(size: int) -> np.ndarray:
     """Vectors that straddle two cache lines load at half the speed."""
     block = np.zeros(size + 16, np.float32)
-    return block[-block.ctypes.data % 64 // 4 :][:size]
+    return block[-block.ctypes.data % 64 // _BYTES :][:size]
 
 
 def unit_readers(layer: Any) -> Any:
@@ -274,3 +277,17 @@ def unit_readers(layer: Any) -> Any:
 
     for stride in cases(layer.stride, (1, LANES)):
         yield Memory.broadcast if stride == 1 else packed
+
+
+def forms(layer: Any) -> Iterator[tuple[Any, Any]]:
+    """``unit_readers`` with their layers, and one more for a lone layer whose rows are one vector.
+
+    There the loops would take longer than their work, but LLVM drops them if it knows the pitch.
+    """
+    narrow = {"stride": index(1), "pitch": index(LANES), "input_pitch": index(LANES)}
+    is_narrow = layer.stride.equals(1) & (layer.pitch + layer.input_pitch).equals(2 * LANES)
+    for case in cases(is_narrow, (0, 1)):
+        if case:
+            yield Memory.broadcast, SimpleNamespace(vars(layer) | narrow)
+        else:
+            yield from ((read_unit, layer) for read_unit in unit_readers(layer))

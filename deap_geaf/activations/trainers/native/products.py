@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from deap_geaf.activations.trainers.native.layout import ONES, RATES, unit_readers
+from deap_geaf.activations.trainers.native.layout import ONES, RATES, forms
 from deap_geaf.simd.vectors import (
     LANES,
     Memory,
@@ -72,6 +72,11 @@ def _multiply(
 @inline
 def weigh_inputs(memory: Memory, layer: Any, rows: Value) -> None:
     """sums = inputs @ weights + biases"""
+    for read_unit, own in forms(layer):
+        _weigh_inputs(memory, own, rows, read_unit)
+
+
+def _weigh_inputs(memory: Memory, layer: Any, rows: Value, read_unit: Any) -> None:
     inputs = _Matrix(memory + layer.inputs, layer.input_pitch, layer.stride)
     weights = _Matrix(memory + layer.weights, layer.pitch, LANES)
     biases = weights.memory + layer.fan_in * layer.pitch
@@ -79,27 +84,30 @@ def weigh_inputs(memory: Memory, layer: Any, rows: Value) -> None:
     def finish(row: Value, at: Value, total: Value) -> None:
         memory[layer.sums + row * layer.pitch + at] = total + biases[at]
 
-    for read_unit in unit_readers(layer):
-        _multiply(read_unit, inputs, weights, (rows, layer.fan_in, layer.pitch), finish)
+    _multiply(read_unit, inputs, weights, (rows, layer.fan_in, layer.pitch), finish)
 
 
 @inline
 def propagate(memory: Memory, layer: Any, below: Any, rows: Value) -> None:
     """The layer below's upstream = deltas @ weights.T; its deltas = that × its slopes."""
-    deltas = _Matrix(memory + layer.deltas, layer.pitch, layer.stride)
+    for read_unit, own in forms(layer):
+        _propagate(memory, own, below, rows, read_unit)
+
+
+def _propagate(memory: Memory, layer: Any, below: Any, rows: Value, read_unit: Any) -> None:
+    deltas, pitch = _Matrix(memory + layer.deltas, layer.pitch, layer.stride), layer.input_pitch
 
     def finish(row: Value, at: Value, total: Value) -> None:
-        cell = memory + (row * below.pitch + at)
+        cell = memory + (row * pitch + at)
         cell[below.upstream] = total
         cell[below.deltas] = total * cell[below.slopes]
 
-    for read_unit in unit_readers(layer):
-        if read_unit is Memory.broadcast:
-            _transpose(memory, layer)
-            transposed = _Matrix(memory + layer.transposed, below.pitch, LANES)
-        else:
-            transposed = _Matrix(memory + layer.weights, LANES, layer.pitch)
-        _multiply(read_unit, deltas, transposed, (rows, layer.units, below.pitch), finish)
+    if read_unit is Memory.broadcast:
+        _transpose(memory, layer)
+        transposed = _Matrix(memory + layer.transposed, pitch, LANES)
+    else:
+        transposed = _Matrix(memory + layer.weights, LANES, layer.pitch)
+    _multiply(read_unit, deltas, transposed, (rows, layer.units, pitch), finish)
 
 
 def _transpose(memory: Memory, layer: Any) -> None:
@@ -153,19 +161,24 @@ class Adam:
 def descend(memory: Memory, layer: Any, rows: Value, correction: Value, decay: Value) -> None:
     """One Adam step on the layer's weights, biases and learned constants. Only weights decay."""
     adam = Adam(memory, layer, correction, decay)
+    for read_unit, own in forms(layer):
+        _descend(memory, own, rows, read_unit, adam)
+
+
+def _descend(memory: Memory, layer: Any, rows: Value, read_unit: Any, adam: Adam) -> None:
     inputs = _Matrix(memory + layer.inputs, layer.stride, layer.input_pitch)
     deltas = _Matrix(memory + layer.deltas, layer.pitch, LANES)
 
     def step_weights(row: Value, at: Value, total: Value) -> None:
         adam.shrinking_step(layer.weights + row * layer.pitch + at, total)
 
-    for read_unit in unit_readers(layer):
-        _multiply(read_unit, inputs, deltas, (layer.fan_in, rows, layer.pitch), step_weights)
-        descend_learned(memory, layer, rows, read_unit, adam)
-    _multiply(
-        Memory.broadcast, _Matrix(memory + ONES, 0, 0), deltas, (1, rows, layer.pitch),
-        lambda _, at, total: adam.step(layer.weights + layer.fan_in * layer.pitch + at, total),
-    )  # fmt: skip
+    def step_biases(_: Value, at: Value, total: Value) -> None:
+        adam.step(layer.weights + layer.fan_in * layer.pitch + at, total)
+
+    _multiply(read_unit, inputs, deltas, (layer.fan_in, rows, layer.pitch), step_weights)
+    descend_learned(memory, layer, rows, read_unit, adam)
+    ones = _Matrix(memory + ONES, 0, 0)
+    _multiply(Memory.broadcast, ones, deltas, (1, rows, layer.pitch), step_biases)
 
 
 def descend_learned(memory: Memory, layer: Any, rows: Value, read_unit: Any, adam: Adam) -> None:

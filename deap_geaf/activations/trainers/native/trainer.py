@@ -53,10 +53,9 @@ class TrainedNetworks:
     @property
     def failed(self) -> np.ndarray:
         """Which replicates met a non-finite loss, weight or output."""
-        finite = np.isfinite(self.final_losses)
-        for array in (*self.weights, *self.banks, *self.learned, self.outputs):
-            finite &= np.isfinite(array).reshape(len(finite), -1).all(axis=1)
-        return ~finite
+        arrays = (self.final_losses, *self.weights, *self.banks, *self.learned, self.outputs)
+        rows = [array.reshape(len(self.epochs), -1) for array in arrays]
+        return ~np.isfinite(np.concatenate(rows, axis=1)).all(axis=1)
 
     def member(self, replicate: int) -> Member:
         learned = (value for constants in self.learned for value in constants[replicate])
@@ -102,7 +101,8 @@ def train(
         size = group.stop - group.start
         layout = Layout(network, shape, batch, packed=size > 1)
         layout.memory[RATES : RATES + LANES] = network.learning_rate
-        for view, start in zip(layout.numbers(), initial or (), strict=False):
+        numbers = layout.numbers()
+        for view, start in zip(numbers, initial or (), strict=False):
             view[:size] = np.broadcast_to(start, (count, *view.shape[1:]))[group]
         kernel.run(
             layout.memory, *layout.tables, layout.first, problem.inputs, problem.values,
@@ -113,7 +113,7 @@ def train(
             trained.losses[group], trained.epochs[group], trained.outputs[group],
         )  # fmt: skip
         results = (*trained.weights, *trained.banks, *trained.learned)
-        for result, view in zip(results, (*layout.numbers(), *layout.learned()), strict=True):
+        for result, view in zip(results, (*numbers, *layout.learned()), strict=True):
             result[group] = view[:size]
         if network.inputs:
             _fold_scales(trained.weights[0][group], layout.scales()[:size], shape)
@@ -123,7 +123,7 @@ def train(
 
 def _initial_scales(network: Network) -> np.ndarray:
     """For each dense layer, what its Glorot-uniform weights and biases are multiplied by."""
-    scales = np.tile([1.0, 0.0], (len(network.widths) + 1, 1))
+    scales = np.array([(1.0, 0.0)] * (len(network.widths) + 1))
     if network.initial_scales:
         first, later = network.initial_scales
         scales[:-1] = later
