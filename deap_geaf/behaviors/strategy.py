@@ -5,7 +5,6 @@ from copy import copy
 from typing import Any, Unpack
 
 import numpy as np
-from cmaes import SepCMA
 from deap import base, tools
 
 from deap_geaf.algorithms import evolve, selTruncation
@@ -71,6 +70,12 @@ def _next_start(toolbox: base.Toolbox, genome: TaskGenome, last: Sequence[Any]) 
     return population
 
 
+def _sep_cma() -> Any:
+    from cmaes import SepCMA  # it loads SciPy's statistics, which takes most of a second
+
+    return SepCMA
+
+
 class _Strategy:
     def __init__(self, toolbox: base.Toolbox, genome: TaskGenome, step: float) -> None:
         self._toolbox, self._step = toolbox, step
@@ -83,7 +88,7 @@ class _Strategy:
         levels = [best.genes[t].nt[:3] for t in self._tuned]
         centre = np.concatenate([body_of(best), *levels], dtype=float)
         seed, samples = generator().getrandbits(32), len(population) - 1
-        self._optimiser = SepCMA(centre, self._step, seed=seed, population_size=samples)
+        self._optimiser = _sep_cma()(centre, self._step, seed=seed, population_size=samples)
 
     def __call__(self, population: list[Any], evaluate: Evaluate) -> list[Any]:
         optimiser = self._optimiser
@@ -102,7 +107,7 @@ class _Strategy:
         return Encoder(Catalogue(self._toolbox)).encode(vars(self._optimiser))
 
     def load_state(self, state: Any) -> None:
-        self._optimiser = object.__new__(SepCMA)
+        self._optimiser = object.__new__(_sep_cma())
         vars(self._optimiser).update(Decoder(Catalogue(self._toolbox)).decode(state))
 
     def _at(self, point: np.ndarray, template: Any) -> Any:

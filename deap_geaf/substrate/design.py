@@ -188,7 +188,7 @@ class Substrate:
     def site(self, sheet: int, output: int) -> Site:
         """Where a discovered sheet is to be found, if its pattern is this output."""
         before, after = (self.fixed_points(n) for n in self.neighbours(sheet))
-        return Site(output, self.sheets[sheet].z, before, after)
+        return Site(output, float(self.sheets[sheet].z), before, after)
 
     def fixed_points(self, sheet: int) -> np.ndarray:
         """(neurons, 3) of a sheet that is not discovered."""

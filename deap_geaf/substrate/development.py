@@ -154,7 +154,9 @@ class _Placed:
         found, counts = self._found.get(sheet), self._counts[members, sheet]
         if found is None:
             return Neurons(self._substrate.fixed_points(sheet)[None], counts)
-        return Neurons(np.ascontiguousarray(found.positions[members, :size]), counts)
+        positions = found.positions[members, :size]
+        positions[np.arange(size) >= counts[:, None]] = 0
+        return Neurons(np.ascontiguousarray(positions), counts)
 
     def _rules(self, pair: Pair) -> Rules:
         substrate, switch = self._substrate, self._outputs.switch(pair)

@@ -25,7 +25,7 @@ class Site(NamedTuple):
 class Found(NamedTuple):
     """A sheet for each genome."""
 
-    #: (genomes, room, 3), of which the first ``counts`` are neurons.
+    #: (genomes, room, 3), of which the first ``counts`` are neurons, and the rest is not set.
     positions: np.ndarray
     counts: np.ndarray
     #: Whether a bound cut it short.
@@ -49,8 +49,7 @@ class Discovery:
 
     def __call__(self, programs: Programs, site: Site) -> Found:
         count = programs.genomes
-        positions = np.zeros((count, self.room, 3))
-        positions[..., 2] = site.z
+        positions = np.empty((count, self.room, 3))  # most genomes use little of their room
         blank = Found(positions, np.zeros(count, np.int64), np.zeros(count, bool))
         return _WAYS[self.name](self, programs, site, blank)
 
@@ -70,7 +69,7 @@ class Discovery:
 
 def _by_variance(how: Discovery, programs: Programs, site: Site, found: Found) -> Found:
     source, threshold = tuple(site.before[0]), how.variance_threshold
-    emr.discover(programs, site.output, source, how.depth, threshold, *found[:3])
+    emr.discover(programs, site.output, source, site.z, how.depth, threshold, *found[:3])
     return found
 
 
@@ -86,6 +85,7 @@ def _by_bands(how: Discovery, programs: Programs, site: Site, found: Found) -> F
         how.topology,
         site.z,
     )
+    found.positions[..., 2] = site.z
     quadtree.discover(programs, site.output, site.before, site.after, rules, *found)
     return found
 
@@ -94,7 +94,7 @@ def _every_cell(how: Discovery, programs: Programs, site: Site, found: Found) ->
     side = 2 ** (how.depth + 1)
     centres = (np.arange(side) + 0.5) * 2 / side - 1
     found.positions[:, : side**2, :2] = np.stack(np.meshgrid(centres, centres), -1).reshape(-1, 2)
-    found.counts[:] = side**2
+    found.positions[..., 2], found.counts[:] = site.z, side**2
     return found
 
 

@@ -22,9 +22,11 @@ def _variance(program: Program, source: Place, centre: Place, half_width: float)
 
 
 @helper
-def _divide(cells: np.ndarray, count: int, x: float, y: float, half_width: float) -> int:
+def _divide(cells: np.ndarray, count: int, centre: Place, half_width: float) -> int:
+    x, y, z = centre
     for which in range(4):
         cells[count + which, 0], cells[count + which, 1] = quarter(x, y, half_width, which)
+        cells[count + which, 2] = z
     return count + 4
 
 
@@ -33,6 +35,7 @@ def discover(
     programs: Programs,
     output: int,
     source: Place,
+    z: float,
     depth: int,
     threshold: float,
     positions: np.ndarray,
@@ -43,8 +46,7 @@ def discover(
     values, variances = np.zeros(programs.width), np.empty(positions.shape[1])
     for g in range(len(positions)):
         program, cells = program_for(programs, g, output, values), positions[g]
-        z = cells[0, 2]
-        first, count = 0, _divide(cells, 0, 0.0, 0.0, 1.0)
+        first, count = 0, _divide(cells, 0, (0.0, 0.0, z), 1.0)
         for level in range(depth):
             half_width, last, wanted = 0.5 ** (level + 1), count, 0
             # The first level divides as a whole, by the variance among its own four cells.
@@ -65,7 +67,7 @@ def discover(
                 variances[weakest] = -np.inf
             for i in range(first, last):
                 if variances[i] > threshold:
-                    count = _divide(cells, count, cells[i, 0], cells[i, 1], half_width)
+                    count = _divide(cells, count, (cells[i, 0], cells[i, 1], z), half_width)
             first = last
             if cut[g]:
                 break

@@ -50,6 +50,19 @@ def schedule(
     primitives: tuple[str, ...],
 ) -> Schedule:
     """Row ``i`` gets ``expressions[choices[i]]``. The rest of ``rows`` are padding, and idle."""
+    packed = np.asarray(choices, np.int32).tobytes()
+    return _schedule(tuple(expressions), packed, rows, row_floats, primitives)
+
+
+@lru_cache(maxsize=256)  # where the activations are fixed, full batches all have one schedule
+def _schedule(
+    expressions: tuple[Expression, ...],
+    packed: bytes,
+    rows: int,
+    row_floats: int,
+    primitives: tuple[str, ...],
+) -> Schedule:
+    choices = np.frombuffer(packed, np.int32)
     block_rows = min(max(_BLOCK_FLOATS // row_floats, 1), rows)
     used, counts = np.unique(choices, return_counts=True)
     programs = [_program(expressions[i], primitives) for i in used]

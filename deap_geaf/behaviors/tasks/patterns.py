@@ -4,6 +4,7 @@ from __future__ import annotations  # some are imported only for the type checke
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Self
 
@@ -93,11 +94,16 @@ class PatternScoring:
     takes_seed = False
 
     def __call__(self, networks: Batch, seed: int) -> Scores:
-        scores, losses = assess(networks.forward(self.data.inputs), self.data, self.loss)
+        scores, losses = assess(networks.forward(self.data.inputs), self._on_device, self.loss)
         return Scores(scores, losses, {})
 
     def of_model(self, model: TaskModel) -> list[float]:
         return [model.score(task) for task in self.tasks]
+
+    @cached_property
+    def _on_device(self) -> Patterns:
+        """Each call would otherwise copy the data there again."""
+        return jax.device_put(self.data)
 
 
 @jit("loss")

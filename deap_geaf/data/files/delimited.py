@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from itertools import islice
 
 import charset_normalizer
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -64,6 +63,8 @@ def _first_lines(text: bytes) -> list[str]:
 
 def find_dialect(text: bytes, delimiter: str | None) -> tuple[str, str]:
     """The delimiter, which is a tab where there is one column, and the quotation mark."""
+    import clevercsv  # it loads slowly, and most searches for behaviors read no file
+
     lines = (line[:_DIALECT_CHARACTERS] for line in _first_lines(text))
     sample = "\n".join(lines)[: 8 * _DIALECT_CHARACTERS]
     unpadded = re.sub(" *([,;\t| ]) *", r"\1", sample)
