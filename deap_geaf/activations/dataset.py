@@ -55,6 +55,12 @@ class Data(Protocol):
     def model(self, network: Network, members: Sequence[Any]) -> Any:
         """The model of some trained replicates."""
 
+    def portray(self, network: Network) -> dict[str, object]:
+        """A network as a row of a table."""
+
+    def datasets(self) -> list[tuple[str, Any, Any]]:
+        """The rows as they were given, under a name."""
+
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""
 
@@ -168,6 +174,18 @@ class Dataset:
         inputs, values = self.preprocessor.for_networks(read)
         said = self.model(members[0].network, members).mean_outputs(inputs, values)
         return Problem(inputs, self._targets(said), self._loss, weights, values)
+
+    def portray(self, network: Network) -> dict[str, object]:
+        return {
+            **network.functions_by_layer(),
+            "input_neurons": network.inputs,
+            "widths": " ".join(map(str, network.widths)),
+            "parameters": network.parameters(*self.shape),
+            **network.training,
+        }
+
+    def datasets(self) -> list[tuple[str, Any, Any]]:
+        return [("training rows", self.X, self.y)]
 
     def identify(self) -> Facts:
         problem = self.problem

@@ -204,6 +204,14 @@ class Evaluator(_Cached):
             return "work"
         return Stop(target=self._target, stagnation=settings.stagnation)(progress)
 
+    def portray(self, individual: Any) -> Mapping[str, object]:
+        network = self.decode(individual)
+        return self.data.portray(network) if network else {}
+
+    def datasets(self) -> list[tuple[str, Any, Any]]:
+        """A name, the inputs and the targets, for ``MLflowLogger.log_dataset``."""
+        return self.data.datasets()
+
     def identify(self) -> Facts:
         """What a checkpoint must find unchanged."""
         replicates, is_own = self.protocol.replicates, callable(self._scoring)

@@ -75,6 +75,9 @@ class _Rows(OwnData):
             variable.assign(value)
         return KerasModel(network, [activation.text for activation in activations], model)
 
+    def datasets(self) -> list[tuple[str, Any, Any]]:
+        return [("training rows", self.arrays.x, self.arrays.y)]
+
     def identify(self) -> Facts:
         return {"data": digest(self.arrays)}
 

@@ -29,6 +29,12 @@ class OwnData:
     def sizes(self, network: Network) -> dict[str, int]:
         return {}
 
+    def portray(self, network: Network) -> dict[str, object]:
+        return network.functions_by_layer()
+
+    def datasets(self) -> list[tuple[str, Any, Any]]:
+        return []
+
 
 def for_own_model(settings: Settings, layers: int, **training: Any) -> Settings:
     """Settings under which the activations evolve, and of the rest only what ``training`` lets."""

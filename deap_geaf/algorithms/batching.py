@@ -1,7 +1,7 @@
 """A whole generation at once: the batched ``map``, and an evaluator that scores each thing once."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -132,6 +132,10 @@ class CachedEvaluator:
         """The share of distinct phenotypes."""
         distinct = {self.key(p) for p in map(self.decode, population) if p is not None}
         return {"diversity": len(distinct) / len(population)}
+
+    def portray(self, individual: Any) -> Mapping[str, object]:
+        """What MLflow's tables show of an individual."""
+        return {"phenotype": self.decode(individual)}
 
     def dump_state(self) -> dict[str, Any]:
         """The cache, for a checkpoint."""

@@ -121,11 +121,12 @@ def evolve(
     check_range("the population's size", len(population), 1)
     check_range("the number of generations", ngen, 0)
     callbacks, rules = list(callbacks), [stop] if callable(stop) else list(stop)
-    progress = Progress(population, halloffame, chart=partial(_chart, step, toolbox, halloffame))
+    algorithm = {"algorithm": name_of(step), **(algorithm or {})}
+    chart = partial(_chart, step, toolbox, halloffame)
+    progress = Progress(population, halloffame, toolbox=toolbox, algorithm=algorithm, chart=chart)
     progress.logbook.header = ["gen", "nevals", *(stats.fields if stats else ["fitness_best"])]
     saver = None
     if checkpoint:
-        algorithm = {"algorithm": name_of(step), **(algorithm or {})}
         saver = Saver(checkpoint, progress, toolbox, {"step": step, "restart": restart}, algorithm)
         saver.restore()
 

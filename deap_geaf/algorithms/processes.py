@@ -3,13 +3,19 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import Pipe, get_context
 from queue import SimpleQueue
 from typing import Any
 
 from deap_geaf.algorithms.batching import thread_count
+from deap_geaf.importing import import_for_good
+
+#: Workers, and the end of a pipe whose closing ends them.
+Workers = tuple[ProcessPoolExecutor, Any]
+_started: list[Workers] = []
 
 
 def map_in_processes(
@@ -23,7 +29,6 @@ def map_in_processes(
     if others < 1:
         yield from map(function, items)
         return
-    lifeline, holder = Pipe(duplex=False)
     waiting = iter(range(len(items)))  # shared with the pool's thread; `next` is atomic
     finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
@@ -41,7 +46,8 @@ def map_in_processes(
         if not future.exception():
             hand_out()
 
-    with ProcessPoolExecutor(others, get_context("spawn"), _serve, (lifeline,)) as pool, holder:
+    pool, holder = _started.pop() if _started else _workers(others)
+    with pool, holder:
         for _ in range(others):
             hand_out()
         for _ in items:
@@ -49,6 +55,31 @@ def map_in_processes(
                 yield function(items[index])
             else:
                 yield finished.get().result()
+
+
+@contextmanager
+def workers_started_early(module: str, items: int, jobs: int | None) -> Iterator[None]:
+    """The first ``map_in_processes`` inside ``with`` finds workers that have imported a module."""
+    others = min(thread_count(jobs), items) - 1
+    if not others:
+        yield
+        return
+    pool, holder = _workers(others)
+    _started[:] = [(pool, holder)]
+    with pool, holder:
+        for _ in range(others):
+            pool.submit(_import, module)
+        yield
+    _started.clear()
+
+
+def _workers(count: int) -> Workers:
+    lifeline, holder = Pipe(duplex=False)
+    return ProcessPoolExecutor(count, get_context("spawn"), _serve, (lifeline,)), holder
+
+
+def _import(module: str) -> None:
+    import_for_good(module)
 
 
 def ignore_signals() -> None:

@@ -35,6 +35,9 @@ class Progress:
     #: The generations that began anew.
     restarted_at: list[int] = field(default_factory=list)
     stopped_by: str | None = None
+    toolbox: Any = None
+    #: The algorithm's name, as ``algorithm``, and its settings.
+    algorithm: Mapping[str, object] = field(default_factory=dict)
     #: Gives the run's archive or front as it stands, if it has one.
     chart: Callable[[], Chart | None] = lambda: None
 

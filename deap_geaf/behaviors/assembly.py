@@ -105,6 +105,23 @@ class Assembly(ABC):
         kept = details_of(individual)
         return kept if individual.fitness.valid and "links" in kept else self(individual).details
 
+    def portray(self, individual: Any) -> dict[str, Any]:
+        """What MLflow's tables show of an individual. Nothing is evaluated for it."""
+        kept = details_of(individual)
+        row = {name: kept[name] for name in SIZES if name in kept}
+        if len(scores := kept.get("scores", ())) == len(self.tasks):
+            row |= {f"{task.name}: score": s for task, s in zip(self.tasks, scores, strict=True)}
+        nt, expressions, choices = self.genome.read([individual])
+        for t in self.genome.evolving:
+            name = self.tasks[t].name
+            row[f"{name}: activation"] = expressions[choices[0, t]].text
+            row[f"{name}: modulators"] = " ".join(f"{level:.2f}" for level in nt[0, t])
+        return row
+
+    def datasets(self) -> list[tuple[str, Any, Any]]:
+        """Each task's name, inputs and targets, for ``MLflowLogger.log_dataset``."""
+        return [(task.name, task.inputs, task.targets) for task in self.tasks]
+
     def register(self, toolbox: base.Toolbox) -> None:
         """Make this the toolbox's ``evaluate``, batched and described."""
         toolbox.register("evaluate", self)

@@ -142,6 +142,10 @@ class EpisodeEvaluator(Assembly):
         with self.judging_from(seeds.UNSEEN):
             return self._by_task(self(individual).details["scores"])
 
+    def random_returns(self) -> dict[str, float]:
+        """Each task's return under a middling random network."""
+        return self._by_task(self._scales.grading.floors.tolist())
+
     def solves(self, returns: Mapping[str, float]) -> bool:
         """Whether every task has a threshold, and reaches it."""
         return self._scales.grading.solves([*returns.values()])

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from deap_geaf.behaviors.archive import fields_of, to_archive
 from deap_geaf.behaviors.network import Layer, Modulation, Networks, Weights, equations
 from deap_geaf.behaviors.network.compiled import jit
-from deap_geaf.behaviors.network.interpreter import Schedule, activate
+from deap_geaf.behaviors.network.interpreter import Schedule, activate, primitives_of
 from deap_geaf.behaviors.network.links import count_links, count_weights, link_ends
 from deap_geaf.behaviors.redrawing import redrawn
 from deap_geaf.behaviors.task_model import TaskModel
@@ -112,8 +112,10 @@ class Model(TaskModel):
             for module in self.modules[: self.reach[chosen[0]]]
         ]
         nt = np.array([[self.tasks[t].nt for t in chosen]], np.float32)
-        expressions = [parse(str(self.tasks[t].activation)) for t in chosen]
-        return Networks(modules, nt, expressions, np.arange(len(chosen))[None], self.modulation)
+        every = [parse(str(own.activation)) for own in self.tasks]
+        expressions, choices = [every[t] for t in chosen], np.arange(len(chosen))[None]
+        # With all tasks' primitives, one compiled program serves each of them.
+        return Networks(modules, nt, expressions, choices, self.modulation, 1, primitives_of(every))
 
     def usage(self, inputs: ArrayLike, task: str) -> np.ndarray:
         """How much each neuron of the last hidden layer moves a task's logits over some inputs."""

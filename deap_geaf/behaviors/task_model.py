@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
+from deap_geaf.behaviors.answers import answers, as_rows
 from deap_geaf.behaviors.modularity import modularity
 from deap_geaf.behaviors.network.equations import pad_population
 from deap_geaf.behaviors.network.protocol import Batch, Response
 from deap_geaf.behaviors.tasks import Task
-from deap_geaf.behaviors.tasks.patterns import TIE, Patterns, misses
+from deap_geaf.behaviors.tasks.patterns import Patterns, misses
 from deap_geaf.control.controller import Agent
 from deap_geaf.control.interface import Interface
 from deap_geaf.data.targets import Target
@@ -111,15 +111,7 @@ class TaskModel(TableModel):
         if task.interface:
             raise InputError(f"task {task.name!r} acts in episodes; use its controller")
         logits, y = (array[:, : task.outputs] for array in self._respond(inputs, task))
-        if task.kind == "multiclass":
-            return softmax(logits, axis=1)
-        if task.kind == "binary":
-            y = np.where(abs(logits) <= TIE, 0.5, y)
-            return np.hstack([1 - y, y])
-        if task.kind == "location" and task.picture:
-            pixels = np.stack(np.divmod(logits.argmax(axis=1), task.picture[1]), axis=1)
-            return np.where(np.isfinite(logits).all(axis=1, keepdims=True), pixels, np.nan)
-        return logits if task.kind == "regression" else y
+        return answers(task.kind, task.picture, logits, y)
 
     def score(self, task: Task) -> float:
         """The score that evolution sees, on a task's own inputs and targets."""
@@ -136,22 +128,12 @@ class TaskModel(TableModel):
 
     def _respond(self, inputs: ArrayLike, task: Task) -> Response:
         """One task's logits and sigmoid outputs, each (rows, outputs)."""
-        inputs, networks = _as_rows(inputs, task), self.networks(task.name)
+        inputs, networks = as_rows(inputs, task.picture), self.networks(task.name)
         size = next((count for count in _ROW_COUNTS if count >= len(inputs)), _ROW_COUNTS[-1])
         chunks = [inputs[i : i + size] for i in range(0, len(inputs) or 1, size)]
         responses = [networks.respond(pad_population(chunk, size)) for chunk in chunks]
         joined = (np.concatenate(parts, axis=2) for parts in zip(*responses, strict=True))
         return Response(*(array[0, 0, : len(inputs)].astype(float) for array in joined))
-
-
-def _as_rows(inputs: ArrayLike, task: Task) -> np.ndarray:
-    inputs, picture = np.asarray(inputs, np.float32), task.picture
-    if picture and inputs.shape[1:] in (picture, (*picture, 1)):
-        return inputs.reshape(len(inputs), np.prod(picture))
-    if inputs.ndim != 2 or (picture and inputs.shape[1] != np.prod(picture)):
-        expected = f"pictures of {picture}" if picture else "rows of inputs"
-        raise InputError(f"expected {expected}, not an array of shape {inputs.shape}")
-    return inputs
 
 
 def _columns(task: Task) -> list[str]:

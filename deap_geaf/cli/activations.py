@@ -13,7 +13,8 @@ from deap_geaf.algorithms import Checkpoint, Progress
 from deap_geaf.cli.findings import Examiner, describe_blend, model_summary
 from deap_geaf.cli.fit_findings import FitExaminer
 from deap_geaf.cli.rows import Rows, read_all_rows, read_rows
-from deap_geaf.cli.session import Session, console
+from deap_geaf.cli.session import Session
+from deap_geaf.cli.terminal import console
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.data import Table
 from deap_geaf.data.columns.categories import Category
@@ -46,7 +47,8 @@ def run(workspace: Workspace, as_json: bool) -> None:
     split = rows.split.description
     grammars = {"grammar": settings.grammar, "input grammar": settings.input_grammar or None}
     workspace.begin(asdict(settings), data=rows.fingerprint, split=split, **grammars)
-    console(stderr=as_json).print(f"{_what_was_read(rows, dataset)} {examiner.selection}")
+    account = f"{_what_was_read(rows, dataset)} {examiner.selection}"
+    console(stderr=as_json).print(account)
 
     settings, targets = evaluator.settings, ", ".join(data.schema.targets)
     params = asdict(settings) | {"seed": options.seed, "preset": options.preset}
@@ -55,6 +57,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
     params["data"] |= {"inputs": data.X.shape[1], "target": targets, "task": task}
     params["data"] |= {"held_out": rows.held_out}
     with Session(workspace, f"{data.name} {options.preset} seed {options.seed}", params) as session:
+        session.log_rows(rows)
         result = _search(evaluator, workspace, session)
         model = replace(result.model, schema=data.schema)
         path = (workspace.directory / MODEL_FILE).absolute()
@@ -86,13 +89,18 @@ def run(workspace: Workspace, as_json: bool) -> None:
         if len(selected := evaluator.protocol.test_rows):
             seen = replace(examiner.held, y=rows.y.iloc[selected])
             report["selected_on"] = seen.scores(model.outputs(rows.X.iloc[selected]))
+        found, scores = [*model_summary(report)], [*examiner.summary(report)]
+        story = [report["verdict"], *scores, *found, account]
+        session.describe(story, report["stopped_by"], result.generation)
         if session.logger:
-            _log(session.logger, result, report, settings)
-            _log_pictures(session.logger, result, report, settings, rows)
+            _log(session.logger, result, report, evaluator)
+            _log_pictures(session.logger, result, report, rows)
             examiner.log(session.logger, model, report)
     report["run_id"] = session.logger and session.logger.run_id
-    place = f"\nThe model is in {workspace.directory / MODEL_FILE}."
-    session.report(as_json, report, [*model_summary(report), *examiner.summary(report), place])
+    places = [f"\nThe model is in {workspace.directory / MODEL_FILE}."]
+    if "result" in report:
+        places.append(f"What it makes of the file is in {report['result']}.")
+    session.report(as_json, report, [*found, *scores, f"\n{report['verdict']}", *places])
 
 
 def _settings(workspace: Workspace) -> Settings:
@@ -175,7 +183,7 @@ def _what_was_read(rows: Rows, dataset: Dataset) -> str:
 
 
 def _log(
-    logger: MLflowLogger, result: Result[Model], report: dict[str, Any], settings: Settings
+    logger: MLflowLogger, result: Result[Model], report: dict[str, Any], evaluator: Evaluator
 ) -> None:
     model = result.model
     scores = ("test", "baseline", "selected_on")
@@ -187,17 +195,20 @@ def _log(
     logger.log_text("".join(f"{text}\n" for text in model.activations), "activations.txt")
     logger.log_text("".join(f"${to_latex(a)}$\n" for a in model.activations), "activations.tex")
     serving.log_model(logger, report["model"])
-    logger.log_text(settings.grammar, "grammar.bnf")
+    logger.log_text(evaluator.settings.grammar, "grammar.bnf")
     if result.finalists:
-        lines = (f"{assessment.score:.4f}  {network}\n" for network, assessment in result.finalists)
-        logger.log_text("".join(lines), "finalists.txt")
+        rows = [
+            {"score": assessment.score, "in the model": network in model.networks}
+            | evaluator.data.portray(network)
+            for network, assessment in result.finalists
+        ]
+        logger.log_table(rows, "finalists.json")
 
 
 def _log_pictures(
     logger: MLflowLogger,
     result: Result[Model],
     report: dict[str, Any],
-    settings: Settings,
     rows: Rows,
 ) -> None:
     from deap_geaf import plots
@@ -208,6 +219,3 @@ def _log_pictures(
     if model.input_neurons:
         logger.log_figure(tables.plot_input_neurons(model, rows.X, [*importance]), "inputs.png")
     logger.log_figure(plots.plot_fitness(result.logbook), "fitness.png")
-    if settings.against:
-        scores, sizes, _ = zip(*result.front, strict=True)
-        logger.log_figure(plots.plot_front(sizes, scores, settings.against), "front.png")

@@ -2,14 +2,16 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from deap_geaf import serving
 from deap_geaf.behaviors import Task
-from deap_geaf.cli.session import as_score, table
+from deap_geaf.cli.terminal import Part, as_score, table
 from deap_geaf.loading import load
 from deap_geaf.tracking import MLflowLogger
 
@@ -35,6 +37,9 @@ class Findings(Protocol):
     def score(self, run: Run, task: str) -> tuple[str, str]:
         """A task's score, and a remark for the end of its row."""
 
+    def baseline(self, tasks: Sequence[Task]) -> str:
+        """What the scores are to be compared with, in words."""
+
     def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
         """Send the winner to MLflow."""
 
@@ -56,6 +61,10 @@ class OfPatterns:
         held_out = ", ".join(f"{metric} {as_score(value)}" for metric, value in scores.items())
         return f"{run['accuracy'][task]:.1%}", held_out
 
+    def baseline(self, tasks: Sequence[Task]) -> str:
+        scores = ", ".join(f"{task.name} {_constant_score(task):.0%}" for task in tasks)
+        return f"The baseline, which is the best constant answer, scores: {scores}."
+
     def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
         serving.log_model(logger, run["model"])
 
@@ -63,6 +72,7 @@ class OfPatterns:
 @dataclass
 class OfEpisodes:
     thresholds: Mapping[str, float | None]
+    random_returns: Callable[[], Mapping[str, float]]
     heading = "Return"
 
     def scores(self, outcome: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,6 +92,10 @@ class OfEpisodes:
             "" if threshold is None else f"{threshold:g}",
         )
 
+    def baseline(self, tasks: Sequence[Task]) -> str:
+        returns = ", ".join(f"{name} {value:.4g}" for name, value in self.random_returns().items())
+        return f"The baseline, which is a middling random network, returns: {returns}."
+
     def log_model(self, logger: MLflowLogger, run: Run, tasks: Sequence[Task]) -> None:
         from deap_geaf.plots.episodes import animate
 
@@ -94,7 +108,14 @@ class OfEpisodes:
             logger.log_artifact(path)
 
 
-def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterator[Any]:
+def _constant_score(task: Task) -> float:
+    """The share of the commonest class. The mean of some values has an R² of 0."""
+    if task.kind == "regression":
+        return 0.0
+    return np.unique(task.targets, return_counts=True)[1].max() / len(task.targets)
+
+
+def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterator[Part]:
     runs, pace = report["runs"], f"{1000 * report['seconds_per_generation']:.0f} ms a generation"
     has_goal = "test" not in best and None not in best.get("thresholds", {}).values()
     if runs[1:] and has_goal:
@@ -119,4 +140,3 @@ def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterato
         yield "Returns are means over episodes that had no part in the search."
     if steps := report["gradient_steps"]:
         yield f"Each network was trained for {steps} gradient steps when it was evaluated."
-    yield f"\nThe model is in {best['model']}."

@@ -18,7 +18,8 @@ from deap_geaf.cli.behavior_findings import Findings, OfEpisodes, OfPatterns, su
 from deap_geaf.cli.behavior_options import Environments, patterns_of, settings_of
 from deap_geaf.cli.rows import Rows
 from deap_geaf.cli.seeds import SeedTrial, folder_of, model_of
-from deap_geaf.cli.session import Session, console
+from deap_geaf.cli.session import Session
+from deap_geaf.cli.terminal import console
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.loading import MODEL_FILE, load
 from deap_geaf.studies import Outcome, Study
@@ -55,12 +56,13 @@ def run(workspace: Workspace, as_json: bool) -> None:
         params["modulation"] = settings.modulation._asdict()
     params |= {"tasks": names, "inputs": evaluator.shape[0], "preset": options.preset}
     params |= {"seed": first, "seeds": len(seeds)}
+    account = ""
     if rows:
         data = rows.table
         params["data"] = {"name": data.name, "fingerprint": data.fingerprint}
         read = f"Read {data.name}: {data.n_rows} rows, {data.X.shape[1]} inputs; targets "
         read += ", ".join(f"{task.name!r} ({task.kind})" for task in tasks)
-        console(stderr=as_json).print(rows.account(f"{read}."))
+        console(stderr=as_json).print(account := rows.account(f"{read}."))
     if config and config.unused:
         unused = ", ".join(config.unused)
         console(stderr=as_json).print(f"No counterpart here, in --config: {unused}.")
@@ -71,6 +73,11 @@ def run(workspace: Workspace, as_json: bool) -> None:
     if len(seeds) > 1:
         run_name += f" to {seeds[-1]}"
     with Session(workspace, run_name, params) as session:
+        if rows:
+            session.log_rows(rows)
+        elif session.logger:
+            for dataset in evaluator.datasets():
+                session.logger.log_dataset(*dataset)
         if seeds[1:]:
             finished = _many(trial, seeds, session, options.jobs)
         else:
@@ -87,7 +94,13 @@ def run(workspace: Workspace, as_json: bool) -> None:
         best = max(runs, key=lambda run: (run["solved"], findings.merit(run), -run["generation"]))
         report = _totals(runs, histories) | {"gradient_steps": settings.gradient_steps}
         report |= {"encoding": settings.encoding}
+        story = [*summary(report | {"runs": runs}, best, findings)]
+        stopped_by = None if seeds[1:] else best["stopped_by"]
         if session.logger:
+            told = [*story, findings.baseline(tasks), account]
+            session.describe(told, stopped_by, best["generation"])
+            if seeds[1:]:
+                _log_seeds(session.logger, runs, histories)
             results = report if seeds[1:] else best
             session.logger.log_metrics({name: results.get(name) for name in _METRICS})
             findings.log_model(session.logger, best, tasks)
@@ -95,7 +108,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
     for own, logger in zip(runs, loggers, strict=True):
         own["run_id"] = logger and logger.run_id
     report |= {"run_id": session.logger and session.logger.run_id, "runs": runs}
-    session.report(as_json, report, summary(report, best, findings))
+    session.report(as_json, report, [*story, f"\nThe model is in {best['model']}."])
 
 
 def _patterns(workspace: Workspace, config: cppn.Config | None) -> Problem:
@@ -113,7 +126,8 @@ def _episodes(workspace: Workspace, config: cppn.Config | None) -> Problem:
     settings = settings_of(workspace, config, settings_for_episodes(tasks))
     evaluator = EpisodeEvaluator(tasks, settings, jobs=options.jobs)
     names = [task.name for task in evaluator.tasks]
-    return evaluator, source, None, OfEpisodes(dict(zip(names, evaluator.thresholds, strict=True)))
+    thresholds = dict(zip(names, evaluator.thresholds, strict=True))
+    return evaluator, source, None, OfEpisodes(thresholds, evaluator.random_returns)
 
 
 def _one(
@@ -140,7 +154,8 @@ def _many(trial: SeedTrial, seeds: range, session: Session, jobs: int | None) ->
             child = session.logger.child(f"seed {seed}", {"seed": seed}) if session.logger else None
             if child:
                 with child:
-                    child.log_logbook(logbook_of(outcome["history"]))
+                    for record in outcome["history"]:
+                        child.log_record(record)
             yield seed, folder_of(session.directory, seed), outcome, child
             solved += outcome["solved"]
             move_bar(done, f"{solved} solved")
@@ -177,6 +192,20 @@ def _totals(runs: Sequence[dict[str, Any]], histories: Sequence[list[Any]]) -> d
         "median_generation": statistics.median(solved) if solved else None,
         "seconds_per_generation": statistics.median(seconds),
     }
+
+
+def _log_seeds(
+    logger: MLflowLogger, runs: Sequence[dict[str, Any]], histories: Sequence[list[Any]]
+) -> None:
+    """A row for each seed, and for each generation, the share of them that is solved by then."""
+    columns = ("seed", "solved", "generation", "hidden", *_SIZES)
+    logger.log_table([{name: run[name] for name in columns} for run in runs], "seeds.json")
+    for gen in range(max(map(len, histories))):
+        solved = statistics.fmean(run["solved"] and run["generation"] <= gen for run in runs)
+        latest = (history[min(gen, len(history) - 1)] for history in histories)
+        best = [record["fitness_best"] for record in latest if "fitness_best" in record]
+        across = {"solved": solved, "median_best_fitness": best and statistics.median(best)}
+        logger.log_record({"gen": gen, "across_seeds": across})
 
 
 def _log_winner(

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from importlib import import_module
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,11 +10,12 @@ import typer
 from platformdirs import user_cache_path
 from typer import Argument, Option
 
+from deap_geaf import __version__
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.errors import InputError
+from deap_geaf.importing import import_for_good
 
 app = typer.Typer(
-    help="Evolve what neurons compute.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -51,6 +52,21 @@ _TASK_OPTIONS = {
     "data": ("test", "groups", "order", "shuffle"),
     "env": ("memory", "episodes", "threshold"),
 }
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"deap-geaf {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Evolve what neurons compute."""
 
 
 @app.command()
@@ -289,6 +305,7 @@ def reproduce(
         "jobs": jobs,
         "tracking": tracking,
     }
+    options |= {"quick": quick, "full": full}
     options |= {"scheduler": scheduler, "data_dir": data_dir and str(data_dir.absolute())}
     out = out or Path("runs") / f"reproduce-{paper}-{size}"
     _run(Workspace.create_or_extend(out, "reproduce", options), json)
@@ -356,5 +373,15 @@ def _cache_jax_programs() -> None:
 
 def _run(workspace: Workspace, as_json: bool) -> None:
     _cache_jax_programs()
-    with workspace:
-        import_module(f"deap_geaf.cli.{workspace.command}").run(workspace, as_json)
+    options, module = workspace.options, f"deap_geaf.cli.{workspace.command}"
+    with workspace, ExitStack() as helpers:
+        # Each loads its libraries on another core, while this process loads its own.
+        if options.tracking:
+            from deap_geaf.tracking.uploader_process import uploader_started_early
+
+            helpers.enter_context(uploader_started_early())
+        if getattr(options, "seeds", 1) > 1 and not options.scheduler:
+            from deap_geaf.algorithms.processes import workers_started_early
+
+            helpers.enter_context(workers_started_early(module, options.seeds, options.jobs))
+        import_for_good(module).run(workspace, as_json)

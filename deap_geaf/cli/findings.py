@@ -11,7 +11,7 @@ import numpy as np
 from deap_geaf import report
 from deap_geaf.activations import Dataset, Evaluator, Model, Result, fit_baseline
 from deap_geaf.cli.rows import Rows
-from deap_geaf.cli.session import as_score, table
+from deap_geaf.cli.terminal import Part, as_score, table
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.data.targets import Target
 from deap_geaf.tracking import MLflowLogger
@@ -23,12 +23,6 @@ _RIVALS = {
     "boosting": ("Gradient boosting", "gradient boosting"),
 }
 _IMPORTANT = 5
-_SHARED = ("widths", "optimiser", "initial_scales", "epochs")
-#: What is reported of a network that each optimiser trained.
-_SETTINGS = {
-    "adam": (*_SHARED, "batch_size", "learning_rate", "weight_decay"),
-    "levenberg-marquardt": _SHARED,
-}
 _TRAINING = {
     "adam": "{epochs} epochs, batch {batch_size}, learning rate {learning_rate}, weight decay "
     "{weight_decay}",
@@ -83,7 +77,7 @@ class Examiner:
             "importance": report.column_importance(model, X, self.held),
         }
 
-    def summary(self, found: dict[str, Any]) -> Iterator[Any]:
+    def summary(self, found: dict[str, Any]) -> Iterator[Part]:
         """Text and tables of the findings, for a terminal."""
         rivals = {name: found[key] for key, (name, _) in _RIVALS.items()}
         scores = {"This model": found["test"], **rivals}
@@ -94,9 +88,8 @@ class Examiner:
             (f"This model's {found['compared_by']} less that of", "difference", "95% interval"),
             ((_RIVALS[key][1], *_interval(**gap)) for key, gap in found["differences"].items()),
         )
-        yield f"\n{found['verdict']}"
         if needed := [repr(name) for name, rise in found["importance"].items() if rise > 0]:
-            yield f"The columns that count most: {', '.join(needed[:_IMPORTANT])}."
+            yield f"\nThe columns that count most: {', '.join(needed[:_IMPORTANT])}."
 
     def log(self, logger: MLflowLogger, model: Model, found: dict[str, Any]) -> None:
         """The findings' metrics and pictures."""
@@ -113,7 +106,7 @@ class Examiner:
         return Target.fit(y).scale if np.ndim(y) > 1 else 1.0
 
 
-def score_table(heading: str, scores: dict[str, Any], front: list[dict[str, Any]]) -> Any:
+def score_table(heading: str, scores: dict[str, Any], front: list[dict[str, Any]]) -> Part:
     """A row for each model that has scores, and for each point of a front."""
     scores = scores | {f"Front, size {point['size']:,}": point["test"] for point in front}
     rows = ((name, *map(as_score, own.values())) for name, own in scores.items() if own)
@@ -129,13 +122,13 @@ def describe_blend(model: Model) -> list[dict[str, Any]]:
             "members": count,
             "input_neurons": (own := fitted[network]).inputs and str(own.inputs),
             "activations": [expression.text for expression in own.expressions],
-            "network": {name: getattr(network, name) for name in _SETTINGS[network.optimiser]},
+            "network": {"widths": network.widths, **network.training},
         }
         for network, count in counts.items()
     ]
 
 
-def model_summary(found: dict[str, Any]) -> Iterator[Any]:
+def model_summary(found: dict[str, Any]) -> Iterator[Part]:
     """The search and its model, for a terminal."""
     yield (
         f"Searched {found['generations']} generations in {found['search_seconds']:.1f} s "
@@ -146,7 +139,7 @@ def model_summary(found: dict[str, Any]) -> Iterator[Any]:
         yield from _network(part)
 
 
-def _network(part: dict[str, Any]) -> Iterator[Any]:
+def _network(part: dict[str, Any]) -> Iterator[Part]:
     network = part["network"]
     yield f"{part['members']} × {_TRAINING[network['optimiser']].format(**network)}:"
     units = [*(f"{width} units" for width in network["widths"]), "output"]

@@ -10,6 +10,7 @@ import numpy as np
 
 from deap_geaf.activations import Model, Result, fit_baseline
 from deap_geaf.cli.findings import Examiner, score_table
+from deap_geaf.cli.terminal import Part
 from deap_geaf.data.signals import Picture, Sound, is_signal, read_signal
 from deap_geaf.tracking import MLflowLogger
 
@@ -51,13 +52,10 @@ class FitExaminer(Examiner):
             found["result"] = str(path)
         return found
 
-    def summary(self, found: dict[str, Any]) -> Iterator[Any]:
+    def summary(self, found: dict[str, Any]) -> Iterator[Part]:
         rows = "test" if self._tests else "fitted"
         scores = {"This model": found["test"]} | found["baselines"]
         yield score_table(f"On {found['n_test_rows']} {rows} rows", scores, found["front"])
-        yield f"\n{found['verdict']}"
-        if "result" in found:
-            yield f"What the model makes of it is in {found['result']}."
 
     def log(self, logger: MLflowLogger, model: Model, found: dict[str, Any]) -> None:
         from deap_geaf.plots import signals, tables

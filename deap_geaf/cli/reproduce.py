@@ -37,6 +37,7 @@ def run(workspace: Workspace, as_json: bool) -> None:
             with replacing(folder / name) as file:
                 figure.savefig(file, format=Path(name).suffix[1:])
             files.append(folder / name)
+        session.describe([f"The paper on {options.paper} beside our results: see report.md."])
         if session.logger:
             for path in files:
                 session.logger.log_artifact(path)

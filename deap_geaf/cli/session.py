@@ -1,46 +1,26 @@
-"""What every searching command sets up around its work, and how it speaks."""
+"""What every searching command sets up around its work."""
 
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
 from rich import progress as bars
-from rich.console import Console
-from rich.table import Table
 
 from deap_geaf.algorithms import DaskMap, Interruption
+from deap_geaf.cli.repeating import command_line, near_here
+from deap_geaf.cli.rows import Rows
+from deap_geaf.cli.terminal import Part, console, show
 from deap_geaf.cli.workspace import Workspace
 from deap_geaf.tracking import MLflowLogger
+from deap_geaf.tracking.descriptions import description
 from deap_geaf.tracking.journal import refuse_link
 
 # What a command writes into. In a folder from someone else, these could be links to anywhere.
 _SUBFOLDERS = ("history", "seed-*", "outcomes")
-
-
-def console(*, stderr: bool = False) -> Console:
-    """Column names and labels are users' text, so nothing is read as markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    """Plain columns under a bold header."""
-    grid = Table(*header, box=None, pad_edge=False, show_header=any(header))
-    for column in grid.columns:
-        column.overflow = "fold"
-    for row in rows:
-        grid.add_row(*row)
-    return grid
-
-
-def as_score(value: float | None) -> str:
-    """Three decimals, unless those would hide a small error."""
-    if value is None:
-        return "undefined"
-    return f"{value:.2e}" if 0 < abs(value) < 0.01 else f"{value:.3f}"
 
 
 class Session:
@@ -81,6 +61,7 @@ class Session:
             for part in (self._bar, self.logger, self.interruption if self._graceful else None):
                 if part is not None:
                     stack.enter_context(part)
+            self.describe(["This run has not ended yet."])
             self._stack = stack.pop_all()
         return self
 
@@ -94,13 +75,35 @@ class Session:
         task = self._bar.add_task(unit, total=total, note="starting")
         return lambda done, note: self._bar.update(task, completed=done, note=note)
 
-    def report(self, as_json: bool, result: Mapping[str, Any], summary: Iterable[Any]) -> None:
+    def describe(
+        self, parts: Iterable[Part], stopped_by: str | None = None, generation: int = 0
+    ) -> None:
+        """Set the run's description. Where the clock ended it, the generation repeats it."""
+        options = dict(vars(self._workspace.options))
+        if stopped_by in ("time", "signal"):
+            options |= {"time_limit": None, "generations": generation}
+        if self.logger:
+            command = command_line(self._workspace.command, options)
+            self.logger.set_description(description(parts, command))
+
+    def log_rows(self, rows: Rows) -> None:
+        """The training rows and the test rows, as MLflow's datasets."""
+        options = self._workspace.options
+        parts = {
+            "training": (options.data, rows.X, rows.y),
+            "testing": (options.test or options.data, rows.X_test, rows.y_test),
+        }
+        for context, (source, X, y) in parts.items():
+            if self.logger:
+                file = near_here(source) if Path(source).is_absolute() else None
+                self.logger.log_dataset(Path(source).name, X, y, source=file, context=context)
+
+    def report(self, as_json: bool, result: Mapping[str, Any], summary: Iterable[Part]) -> None:
         """Print the result. After a signal, exit as a process stopped by it would."""
         if as_json:
             print(json.dumps(result))
         else:
-            for part in summary:
-                console().print(part)
+            show(summary)
             if self.logger and self.logger.run_id:
                 beside = Path(sys.executable).with_name("mlflow")
                 local = beside.exists() and beside.is_relative_to(Path.cwd())

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from deap_geaf.control import circuit, controller, interface
 from deap_geaf.control.circuit import advance, blank_memory
 from deap_geaf.control.controller import Controller
 from deap_geaf.control.stepping import arrays_of, map_arrays
 from deap_geaf.errors import InputError
 from deap_geaf.exporting.c_tracer import CTracer, identifier, string
 from deap_geaf.exporting.files import drafting
-from deap_geaf.exporting.python_source import body_of
+from deap_geaf.exporting.python_source import bundle
 from deap_geaf.expressions import primitives
 from deap_geaf.storage import StrPath
 
@@ -63,7 +62,7 @@ def to_numpy_source(controllers: Controllers) -> str:
         for task, one in controllers.items()
     )
     tail = _TAIL.format(controllers=f"{{\n{''.join(entries)}}}")
-    return "\n\n".join([_HEAD, *map(body_of, (primitives, circuit, interface, controller)), tail])
+    return "\n\n".join([_HEAD, bundle(Controller.__module__), tail])
 
 
 def to_c_header(controllers: Controllers, name: str = "model") -> str:

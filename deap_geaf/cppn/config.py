@@ -1,7 +1,6 @@
 """neat-python's genome settings, from keywords or from one of its files."""
 
 import configparser
-import math
 import random
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -14,6 +13,7 @@ from neat.genome import DefaultGenomeConfig
 from deap_geaf.cppn.functions import ACTIVATIONS
 from deap_geaf.cppn.mutation import NEW_KEYS
 from deap_geaf.cppn.rates import Rates
+from deap_geaf.cppn.unscaled import UNSCALED
 from deap_geaf.errors import InputError, check_choice, check_range
 from deap_geaf.storage import StrPath
 
@@ -68,18 +68,6 @@ _SPECIATION = {
 }
 
 
-def plain_tanh(z: float) -> float:
-    return math.tanh(z)
-
-
-def plain_sin(z: float) -> float:
-    return math.sin(z)
-
-
-def plain_gauss(z: float) -> float:
-    return math.exp(-z * z)
-
-
 class EdgeInnovations:
     """Numbers a link by its two ends, so that no tracker has to be shared, reset or saved."""
 
@@ -123,7 +111,7 @@ class Config(DefaultGenomeConfig):
             cause = str(error) or f"unknown initial_connection {texts['initial_connection']!r}"
             raise InputError(f"invalid CPPN setting: {cause}") from None
         self.innovation_tracker = EdgeInnovations()
-        for function in (plain_tanh, plain_sin, plain_gauss):
+        for function in UNSCALED:
             self.add_activation(function.__name__, function)
         self._check(settings)
 

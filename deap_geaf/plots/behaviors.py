@@ -12,7 +12,7 @@ from deap_geaf.algorithms import records_of
 from deap_geaf.behaviors import Model, Task
 from deap_geaf.behaviors.spaces.painter import TRAITS
 from deap_geaf.behaviors.task_model import TaskModel
-from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, short, title
+from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, colour_bar, panels, short, title
 from deap_geaf.plots.curves import plot_activations, plot_fitness
 from deap_geaf.plots.episodes import plot_returns
 from deap_geaf.plots.substrates import plot_cppn, plot_substrate, plot_weights
@@ -35,10 +35,11 @@ def explain(model: TaskModel, tasks: Sequence[Task], logbook: tools.Logbook) -> 
     if not isinstance(model, Model):
         return figures | {"network.png": plot_cppn(model)}
     if any(module.layers for module in model.modules):
-        activations = [str(task.activation) for task in model.tasks]
-        figures["activations.png"] = plot_activations(
-            activations, [short(t.name) for t in model.tasks]
-        )
+        users: dict[str, list[str]] = {}
+        for task in model.tasks:
+            users.setdefault(str(task.activation), []).append(task.name)
+        names = [short(", ".join(own)) for own in users.values()]
+        figures["activations.png"] = plot_activations([*users], names)
         figures["modulators.png"] = plot_modulators(model)
     if model.drawing:
         figures["substrate.png"] = plot_substrate(model)
@@ -58,7 +59,7 @@ def plot_accuracy(logbook: tools.Logbook) -> Figure:
     axes.set_yticks(range(len(names)), [*map(short, names)], parse_math=False)
     axes.set_xlabel("generation")
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    figure.colorbar(image, label="score")
+    colour_bar(image, "score")
     return figure
 
 
@@ -81,7 +82,11 @@ def plot_decisions(model: TaskModel, tasks: Sequence[Task]) -> Figure:
             surface = shown(np.stack(grid, axis=-1).reshape(-1, 2)).reshape(90, 90)
             limits = (0, 1) if task.kind == "binary" else (targets.min(), targets.max())
             colours = {"cmap": "RdBu", "vmin": limits[0], "vmax": limits[1]}
-            panel.pcolormesh(*grid, surface, alpha=0.75, **colours)
+            extent = np.column_stack([low - margin, high + margin]).ravel()
+            panel.imshow(
+                surface, extent=extent, origin="lower", aspect="auto", alpha=0.75, **colours
+            )
+            panel.set_axis_off()
             size = 90 if len(inputs) < 20 else 12
             panel.scatter(*inputs.T, size, targets, edgecolors="white", **colours)
         else:
@@ -91,7 +96,7 @@ def plot_decisions(model: TaskModel, tasks: Sequence[Task]) -> Figure:
             panel.set_xlabel("pattern")
         title(panel, f"{short(task.name)}: {model.score(task):.0%}")
     if tasks[0].inputs.shape[1] == 2:
-        figure.supxlabel("Dots are targets; blue is high.", fontsize=9)
+        figure.supxlabel("Inputs go right and up. Dots are targets; blue is high.", fontsize=9)
     else:
         axes[0].legend(frameon=False, fontsize=8)
     return figure
@@ -125,7 +130,7 @@ def plot_modulators(model: Model) -> Figure:
         panel.update_datalim([(0, 0), (1, 1)])
         panel.margins(0.12)
         panel.grid(alpha=0.2)
-    figure.suptitle("Tasks in NT space (a ring inverts the output)", fontsize=10)
+    figure.suptitle("Each task's modulator levels (a ring inverts the output)", fontsize=10)
     return figure
 
 
@@ -138,6 +143,6 @@ def plot_usage(model: Model, tasks: Sequence[Task]) -> Figure:
     axes.set_yticks(range(len(tasks)), [short(task.name) for task in tasks], parse_math=False)
     axes.set_xlabel("hidden neuron")
     axes.locator_params(axis="x", integer=True)
-    figure.colorbar(image, label="use")
+    colour_bar(image, "use")
     title(axes, "How far each neuron moves each task's output")
     return figure

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from deap_geaf.algorithms.charts import Chart
-from deap_geaf.plots.canvas import MAIN, panels, title
+from deap_geaf.plots.canvas import MAIN, colour_bar, panels, title
 
 #: More axes than these are reduced to the two along which the points spread most.
 _MOST_AXES = 4
@@ -29,7 +29,7 @@ def plot_chart(chart: Chart) -> Figure:
         across, up = pair[::-1] if chart.kind == "front" else pair  # a score goes up
         drawn = _draw(panel, chart, across, up)
         if chart.fitness is not None:
-            figure.colorbar(drawn, label="fitness")
+            colour_bar(drawn, "fitness")
         panel.set_xlabel(chart.names[across], parse_math=False)
         panel.set_ylabel(chart.names[up], parse_math=False)
     title(axes[0], f"The {chart.kind}: {len(chart.points):,} individuals")
@@ -40,6 +40,7 @@ def _draw(axes: Any, chart: Chart, across: int, up: int) -> Any:
     x, y = chart.points[:, across], chart.points[:, up]
     if chart.fitness is None:
         axes.grid(alpha=0.2)
+        axes.set_xscale("log" if x.max() > 30 * x.min() > 0 else "linear")
         return axes.scatter(x, y, color=MAIN)
     if not len(chart.edges):
         return axes.scatter(x, y, 14, chart.fitness)

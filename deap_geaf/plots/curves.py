@@ -1,18 +1,19 @@
 """Line plots: activation functions, fitness over generations, and fronts."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from textwrap import fill
 
 import numpy as np
 from deap.tools import Logbook
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from deap_geaf.expressions import Activation, to_numpy
 from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, title
 
 _TALLEST = 30
+# Where two curves coincide, a dashed one lets the other show.
+_COLOURS = [MAIN, SECOND, "tab:green", "tab:red", "tab:purple", "tab:brown"]
+_LINES = 3 * ["solid"] + 3 * ["dashed"]
 
 
 def plot_activations(activations: Sequence[Activation], names: Sequence[str] = ()) -> Figure:
@@ -33,15 +34,25 @@ def plot_activations(activations: Sequence[Activation], names: Sequence[str] = (
 
 def plot_fitness(logbook: Logbook, label: str = "fitness") -> Figure:
     """The best and the mean fitness of each generation of one of our algorithms."""
+    curves = {name: logbook.select(f"fitness_{name}") for name in ("best", "mean")}
+    return plot_curves(logbook.select("gen"), curves, label)
+
+
+def plot_curves(
+    generations: Sequence[int], curves: Mapping[str, Sequence[float | None]], label: str = "fitness"
+) -> Figure:
+    """For each name, a value in each of the generations."""
     figure, (axes,) = panels(1, (6.4, 3.6))
-    gen, marker = logbook.select("gen"), "." if len(logbook) < 40 else None
-    for name, colour in (("best", MAIN), ("mean", SECOND)):
-        values = np.array(logbook.select(f"fitness_{name}"), float)
-        axes.plot(gen, values, color=colour, marker=marker, label=name)
+    axes.set_prop_cycle(color=_COLOURS, linestyle=_LINES)
+    for values in curves.values():
+        axes.plot(generations, np.array(values, float), marker="." if len(values) < 40 else None)
     axes.set(xlabel="generation", ylabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     axes.grid(alpha=0.2)
-    axes.legend(frameon=False)
+    # Set afterwards, since a legend hides a label that starts with "_", and reads "$" as maths.
+    legend = axes.legend(axes.lines, [""] * len(curves), frameon=False)
+    for text, name in zip(legend.get_texts(), curves, strict=True):
+        text.set(text=name, parse_math=False)
     return figure
 
 
@@ -57,13 +68,7 @@ def plot_front(sizes: Sequence[float], scores: Sequence[float], size_name: str) 
 
 def plot_means(runs: Mapping[str, np.ndarray], label: str) -> Figure:
     """For each name, the mean over seeds of an array of (seeds, generations)."""
-    figure, (axes,) = panels(1, (6.4, 3.6))
-    for values, style in zip(runs.values(), cycle(("-", "-", "-", "--", "--")), strict=False):
-        axes.plot(values.mean(axis=0), style)
-    axes.set(xlabel="generation", ylabel=label)
-    axes.grid(alpha=0.2)
-    # Set afterwards, since a legend hides a label that starts with "_", and reads "$" as maths.
-    legend = axes.legend(axes.lines, [""] * len(runs), frameon=False)
-    for text, name in zip(legend.get_texts(), runs, strict=True):
-        text.set(text=name, parse_math=False)
-    return figure
+    means = {name: values.mean(axis=0).tolist() for name, values in runs.items()}
+    last = max(map(len, means.values()))
+    padded = {name: own + [None] * (last - len(own)) for name, own in means.items()}
+    return plot_curves(range(last), padded, label)

@@ -18,7 +18,7 @@ from deap_geaf.behaviors.spaces.painter import TRAITS
 from deap_geaf.behaviors.spaces.task_genes import body_of
 from deap_geaf.cppn import CPPN
 from deap_geaf.errors import InputError
-from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, panels, short, title
+from deap_geaf.plots.canvas import FAINT, MAIN, SECOND, colour_bar, panels, short, title
 from deap_geaf.substrate import Substrate
 
 _USUAL_FEATURES = ("x1", "y1", "x2", "y2", "1")
@@ -193,7 +193,7 @@ def _draw_matrix(axes: Any, matrix: np.ndarray, labels: tuple[str, str]) -> None
             shown, _SIGNS, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest",
             extent=(-0.5, columns - 0.5, rows - 0.5, -0.5),
         )  # fmt: skip
-        axes.figure.colorbar(image)
+        colour_bar(image)
     axes.set(xlabel=labels[0], ylabel=labels[1])
     axes.locator_params(integer=True, min_n_ticks=1)
 

@@ -10,10 +10,10 @@ import numpy as np
 from deap_geaf import behaviors
 from deap_geaf.algorithms import records_of, seeded
 from deap_geaf.behaviors import EpisodeEvaluator, Evaluator, Networks, Settings, Task, Vector
+from deap_geaf.behaviors.answers import TIE
 from deap_geaf.behaviors.descent import with_weights
 from deap_geaf.behaviors.spaces import DirectSpace
 from deap_geaf.behaviors.spaces.vectors import normal
-from deap_geaf.behaviors.tasks.patterns import TIE
 from deap_geaf.studies.study import Outcome
 
 #: Tasks, or a function that makes them for a seed.

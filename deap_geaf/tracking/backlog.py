@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
 from deap_geaf.tracking.events import Event
 from deap_geaf.tracking.values import as_params, as_tags
@@ -37,6 +37,12 @@ class Backlog:
         self.tags: dict[str, RunTag] = {}
         #: Relative to ``folder``.
         self.files: list[Path] = []
+        #: Those files that MLflow should show as tables.
+        self.tables: list[str] = []
+        self.datasets: list[DatasetInput] = []
+        #: The latest, if it is not sent yet, and all that the run has given itself.
+        self.description: str | None = None
+        self.own_descriptions: set[str] = set()
         #: Only the last, since a later model takes the place of an earlier one's file.
         self.model: SavedModel | None = None
         self.status: Event | None = None
@@ -58,6 +64,13 @@ class Backlog:
             self._add_metrics(event)
         if "file" in event:
             self._add_files(self.folder / event["file"])
+            self.tables += [event["file"]] if event.get("table") else []
+        if "dataset" in event:
+            context = InputTag("mlflow.data.context", event["context"])
+            self.datasets.append(DatasetInput(Dataset(**event["dataset"]), [context]))
+        if "description" in event:
+            self.description = event["description"]
+            self.own_descriptions.add(event["description"])
         if "model" in event:
             step = event.get("step", self._step)
             metrics, changed_params = dict(self._metrics_at_step), dict(self._changed_params)

@@ -2,7 +2,8 @@
 
 Every event has its run's key as ``run``, and a ``time``. One that starts or resumes a run has
 ``name``, ``root``, ``parent`` and ``nested``, and the first also what ``context`` found. The others
-carry ``params``, ``tags``, ``metrics`` with a ``step``, a ``file``, a ``model`` or a ``status``.
+carry ``params``, ``tags``, ``metrics`` with a ``step``, a ``file``, a ``model``, a ``dataset``, a
+``description`` or a ``status``. A generation may have a ``champion``, and a file be a ``table``.
 """
 
 import math
@@ -23,6 +24,8 @@ def is_sound(event: object) -> bool:
     needed = {"run", "time"}
     if "name" in event:
         needed |= {"root", "parent", "nested"}
+    if "dataset" in event:
+        needed |= {"context"}
     if "metrics" in event:
         needed |= {"step"}
     checks = (is_valid(event[name]) for name, is_valid in _FIELDS.items() if name in event)
@@ -58,6 +61,16 @@ def _is_model(value: object) -> bool:
     )
 
 
+def _is_dataset(value: object) -> bool:
+    needed, optional = ("name", "digest", "source_type", "source"), ("schema", "profile")
+    return (
+        isinstance(value, dict)
+        and value.keys() == {*needed, *optional}
+        and all(isinstance(value[name], str) for name in needed)
+        and all(isinstance(value[name], str | None) for name in optional)
+    )
+
+
 _FIELDS: dict[str, Callable[[object], bool]] = {
     "run": is_id,
     "root": is_id,
@@ -72,4 +85,8 @@ _FIELDS: dict[str, Callable[[object], bool]] = {
     "metrics": _is_metrics,
     "file": is_inner_path,
     "model": _is_model,
+    "dataset": _is_dataset,
+    "context": lambda value: isinstance(value, str),
+    "description": lambda value: isinstance(value, str),
+    "champion": lambda value: isinstance(value, dict),
 }

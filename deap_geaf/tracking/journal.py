@@ -91,6 +91,11 @@ class Journal:
                 run.results |= {name: (event["step"], x) for name, x in event["metrics"].items()}
         return by_name
 
+    def generations(self, run: str) -> list[Event]:
+        """The events of a run's generations."""
+        own = (event for event in self.read()[0] if event["run"] == run)
+        return [event for event in own if event.get("generation") and "metrics" in event]
+
     def artifacts(self, run: str) -> Path:
         """The folder of a run's files."""
         return self.directory / run

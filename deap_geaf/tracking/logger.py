@@ -6,11 +6,11 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
@@ -22,12 +22,22 @@ from deap_geaf.algorithms import Progress, fitness_summary, records_of
 from deap_geaf.algorithms.charts import Chart
 from deap_geaf.errors import InputError
 from deap_geaf.storage import StrPath, to_plain
-from deap_geaf.tracking import trust
+from deap_geaf.tracking import datasets, loaders, trust
+from deap_geaf.tracking.chronicle import HALL_OF_FAME, Chronicle
 from deap_geaf.tracking.context import active_run_id, chosen_uri, take_placement
 from deap_geaf.tracking.events import DEFAULT_EXPERIMENT, is_inner_path
+from deap_geaf.tracking.individuals import (
+    MOST_ROWS,
+    Portray,
+    Row,
+    as_cell,
+    in_words,
+    ranked,
+    row_of,
+)
 from deap_geaf.tracking.journal import EarlierRun, Journal, refuse_link
 from deap_geaf.tracking.uploader_process import UploaderProcess
-from deap_geaf.tracking.values import as_metrics, as_params, as_tags
+from deap_geaf.tracking.values import LONGEST_TAG, as_metrics, as_params, as_tags, as_text
 
 _LIBRARIES = ("deap", "neat-python", "numpy", "numba", "jax", "scikit-learn", "mlflow")
 
@@ -38,6 +48,8 @@ class MLflowLogger:
     It logs to ``tracking_uri``, else where MLflow itself would. It nests inside an active MLflow
     run, and takes over the run that ``MLFLOW_RUN_ID`` names. If MLflow fails, it warns once and
     keeps the history on disk for ``upload``.
+
+    The run ends with its hall of fame, its champions, a fitness curve and a description.
 
     The first search that calls it is logged in this run, and later ones in child runs named
     ``search 2`` and so on. Clones of an estimator share it. It logs only in the process that
@@ -77,7 +89,8 @@ class MLflowLogger:
             self._open_journal()
         self._is_open, self._search_numbers = True, count(1)
         # By the id of their `Progress`, since searches in threads take turns to call.
-        self._later_searches: dict[int, MLflowLogger] = {}
+        self._searches: dict[int, MLflowLogger] = {}
+        self._chronicle = Chronicle(self)
         parent = self._parent._key if self._parent else None
         earlier = self._earlier_runs.get((parent, str(self.run_name)))
         self._earlier = earlier or EarlierRun(uuid4().hex)
@@ -95,6 +108,9 @@ class MLflowLogger:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._chronicle.has_generations:
+            with suppress(OSError):  # the journal has gone, of which there was a warning
+                self._chronicle.conclude(self._journal.generations(self._key))
         interrupted = kind is not None and not issubclass(kind, Exception)
         self._write(status="KILLED" if interrupted else "FAILED" if kind else "FINISHED")
         self._is_open = False
@@ -106,14 +122,19 @@ class MLflowLogger:
     def __call__(self, progress: Progress) -> None:
         self._check_open()
         search = id(progress)
-        if progress.gen == 0 and (number := next(self._search_numbers)) > 1:
-            self._later_searches[search] = self.child(f"search {number}").__enter__()
-        logger = self._later_searches.get(search, self)
-        logger.log_record(progress.record)
-        if progress.stopped_by and (chart := progress.chart()):
-            logger.log_chart(chart)
-        if progress.stopped_by and search in self._later_searches:
-            self._later_searches.pop(search).__exit__(None)
+        if progress.gen == 0 or search not in self._searches:
+            number = next(self._search_numbers)
+            self._searches[search] = (
+                self.child(f"search {number}").__enter__() if number > 1 else self
+            )
+        logger = self._searches[search]
+        logger._log_generation(progress.record, *logger._chronicle.follow(progress))
+        if progress.stopped_by:
+            logger._chronicle.close_search()
+            if chart := progress.chart():
+                logger.log_chart(chart)
+            if self._searches.pop(search) is not self:
+                logger.__exit__(None)
 
     def __deepcopy__(self, memo: object) -> Self:
         """A handle to a run is shared, so that scikit-learn's clones log to it."""
@@ -142,19 +163,62 @@ class MLflowLogger:
 
     def log_generation(self, /, gen: int, population: Sequence[Any] = (), **record: Any) -> None:
         """Log one generation of a hand-written loop: its fitness summary and any other numbers."""
-        self.log_record({"gen": gen, **fitness_summary(population), **record})
+        record = {"gen": gen, **fitness_summary(population), **record}
+        self._log_generation(record, *self._chronicle.note(population))
 
     def log_record(self, record: Mapping[str, Any]) -> None:
         """Log a generation's numbers, possibly nested and of any name. ``gen`` is their step."""
-        self._gen = int(record["gen"])
-        if self._gen > self._earlier.last_generation:
-            metrics = as_metrics({name: value for name, value in record.items() if name != "gen"})
-            self._write(metrics=metrics, step=self._gen, generation=True)
+        self._log_generation(record, {}, None)
 
     def log_logbook(self, logbook: tools.Logbook) -> None:
         """Log a finished DEAP ``Logbook``, such as ``eaSimple``'s, with its chapters."""
         for index, record in enumerate(records_of(logbook)):
             self.log_record({"gen": index, **record})
+        self._chronicle.has_generations = True
+
+    def log_halloffame(self, halloffame: Iterable[Any], portray: Portray | None = None) -> None:
+        """Store up to 100 individuals as a table, as the end of one of our algorithms does.
+
+        Args:
+            halloffame: Individuals, the best first.
+            portray: From an individual to a text or a dictionary of columns; by default ``str``.
+        """
+        rows = [row_of(individual, portray) for individual in islice(halloffame, MOST_ROWS)]
+        self._chronicle.winner = rows[0] if rows else None
+        self.log_table(ranked(rows), HALL_OF_FAME)
+
+    def log_table(self, rows: Sequence[Mapping[str, Any]], name: str) -> None:
+        """Store dictionaries as the artifact ``name``, a ``.json`` that MLflow shows as a table."""
+        columns = [*dict.fromkeys(column for row in rows for column in row)]
+        cells = [[as_cell(row.get(column)) for column in columns] for row in rows]
+        text = json.dumps({"columns": [*map(str, columns)], "data": cells})
+        self._log_file(name, lambda path: path.write_text(text, encoding="utf-8"), table=True)
+
+    def log_dataset(
+        self,
+        name: str,
+        X: Any = None,
+        y: Any = None,
+        *,
+        source: str | None = None,
+        context: str = "training",
+    ) -> None:
+        """Record some data as an MLflow dataset: its size, columns and digest, and no row.
+
+        Args:
+            name: What MLflow calls it.
+            X: The inputs, as an array or a DataFrame.
+            y: The targets.
+            source: The file that it came from.
+            context: What it was used for.
+        """
+        self._write(dataset=datasets.summary(name, X, y, source), context=as_text(context, 500))
+        self._chronicle.logged.add("dataset")
+
+    def set_description(self, text: str) -> None:
+        """Describe the run in Markdown. A description that was typed in MLflow is not replaced."""
+        self._write(description=as_text(text, LONGEST_TAG))
+        self._chronicle.logged.add("description")
 
     def log_metrics(self, metrics: Mapping[str, Any]) -> None:
         """Log results, possibly nested, at the step of the latest generation."""
@@ -195,11 +259,23 @@ class MLflowLogger:
 
         For this package's models, call ``serving.log_model``.
         """
-        self.log_artifact(path, Path(path).name)
-        if not trust.is_our_loader(loader):
+        source = Path(path).resolve(strict=True)
+        if not loaders.is_trusted(loader):
             trust.remember("loader", loader)
-        model = {"file": Path(path).name, "loader": loader, "signature": dict(signature)}
-        self._write(model=model, step=self._gen)
+        if self._store(Path(path).name, partial(shutil.copyfile, source)):
+            model = {"file": Path(path).name, "loader": loader, "signature": dict(signature)}
+            self._write(model=model, step=self._gen)
+
+    def _log_generation(self, record: Mapping[str, Any], best: Row, champion: Row | None) -> None:
+        self._gen = int(record["gen"])
+        if self._gen > self._earlier.last_generation:
+            own = {name: value for name, value in record.items() if name != "gen"}
+            news = (
+                {"champion": champion, "tags": as_tags({"champion": in_words(champion)})}
+                if champion
+                else {}
+            )
+            self._write(metrics=as_metrics(best | own), step=self._gen, generation=True, **news)
 
     def _open_journal(self) -> None:
         """Read what the journal already holds, and start the uploader."""
@@ -215,7 +291,13 @@ class MLflowLogger:
         self._journal, self._uploader = parent._journal, parent._uploader
         self._earlier_runs = parent._earlier_runs
 
-    def _log_file(self, name: str, write: Callable[[Path], object]) -> None:
+    def _log_file(self, name: str, write: Callable[[Path], object], **about: bool) -> None:
+        if self._store(name, write):
+            self._write(file=Path(name).as_posix(), **about)
+            self._chronicle.logged.add(name)
+
+    def _store(self, name: str, write: Callable[[Path], object]) -> bool:
+        """Put a file beside the journal, and say whether that worked."""
         self._check_open()
         if not is_inner_path(name):
             raise InputError(f"an artifact's name must be a relative path, not {name!r}")
@@ -225,8 +307,8 @@ class MLflowLogger:
             write(path)
         except OSError as error:
             self._uploader.warn(str(error))
-        else:
-            self._write(file=Path(name).as_posix())
+            return False
+        return True
 
     def _write(self, **event: Any) -> None:
         self._check_open()

@@ -5,9 +5,7 @@ model behind. Here each request can be repeated, and a later try completes the s
 """
 
 import hashlib
-import re
 import tempfile
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,7 @@ from mlflow.models import Model, ModelSignature
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from deap_geaf.errors import InputError
-from deap_geaf.tracking import trust
+from deap_geaf.tracking import loaders
 from deap_geaf.tracking.backlog import SavedModel
 from deap_geaf.tracking.failures import Patience
 from deap_geaf.tracking.values import MODEL_TAG
@@ -58,9 +56,8 @@ def log_model(client: Any, patience: Patience, run_id: str, saved: SavedModel, p
 
 
 def _checked(model: dict[str, Any]) -> tuple[str, ModelSignature]:
-    """Whoever loads the model imports its loader, and another's could unpickle the file."""
     loader = model["loader"]
-    if not (trust.is_our_loader(loader) or trust.is_remembered("loader", loader)):
+    if not loaders.is_trusted(loader):
         raise InputError(f"the model's loader {loader!r} is not one that you have used")
     try:
         return loader, ModelSignature.from_dict(model["signature"])
@@ -78,18 +75,18 @@ def _upload(
         model_id=model.model_id,
     )
     repository = get_artifact_repository(model.artifact_location)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        own, folder = loaders.prepare(loader, Path(scratch)), Path(scratch, "model")
         mlflow.pyfunc.save_model(
-            folder,
+            str(folder),
             mlflow_model=description,
-            loader_module=loader,
+            loader_module=own.module,
             data_path=str(path),
             signature=signature,
-            # The package travels with the model: on PyPI its name would be a stranger's.
-            code_paths=[str(Path(__file__).parents[1])],
-            pip_requirements=_requirements(),
+            code_paths=[str(own.code)],
+            pip_requirements=own.requirements,
         )
-        for file in Path(folder).rglob("*"):
+        for file in folder.rglob("*"):
             inner = file.parent.relative_to(folder).parts
             if file.is_file() and "__pycache__" not in inner:
                 patience.call(repository.log_artifact, str(file), "/".join(inner) or None)
@@ -101,10 +98,3 @@ def _add_output(client: Any, patience: Patience, run_id: str, output: LoggedMode
         return bool(outputs) and output.model_id in [old.model_id for old in outputs.model_outputs]
 
     patience.find_or_create(find, lambda: client.log_outputs(run_id, [output]))
-
-
-def _requirements() -> list[str]:
-    """Given outright, since MLflow takes seconds to infer them."""
-    needed = (line for line in metadata.requires("deap-geaf") or () if "extra" not in line)
-    names = (re.split(r"[^\w-]", line)[0] for line in needed)
-    return [f"{name}=={metadata.version(name)}" for name in names]

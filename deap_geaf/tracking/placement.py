@@ -16,6 +16,8 @@ from deap_geaf.tracking.values import KEY_TAG, ROOT_TAG, as_text
 
 PARENT_TAG = "mlflow.parentRunId"
 
+# Without it, MLflow opens an experiment on its pages for language models.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 _LONGEST_RUN_NAME = 250
 _LONGEST_EXPERIMENT_NAME = 490  # leaves room for a number
 
@@ -130,7 +132,7 @@ class Placement:
         if experiment := self._patience.call(self._client.get_experiment_by_name, name):
             return experiment
         try:
-            self._patience.call(self._client.create_experiment, name)
+            self._patience.call(self._client.create_experiment, name, tags=_EXPERIMENT_TAGS)
         except MlflowException as error:  # another process may have been quicker
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise

@@ -1,12 +1,14 @@
 """Sending one run's backlog, so that a part that fails holds up no other."""
 
+import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Run
+from mlflow.entities import Run, RunTag
 
 from deap_geaf.errors import InputError
 from deap_geaf.tracking.backlog import Backlog, SavedModel
@@ -14,6 +16,7 @@ from deap_geaf.tracking.failures import Patience, cause, is_rejection, is_unreac
 from deap_geaf.tracking.placement import is_deleted
 from deap_geaf.tracking.reports import tell
 
+_DESCRIPTION, _TABLES = "mlflow.note.content", "mlflow.loggedArtifacts"
 # What MLflow takes in one request.
 _BATCH_SIZES = {"params": 100, "tags": 100, "metrics": 1000}
 
@@ -63,6 +66,10 @@ class Sender:
         yield partial(self._send_batches, "metrics", backlog.metrics)
         for name in list(backlog.files):
             yield partial(self._send_file, name)
+        if backlog.description or backlog.tables:
+            yield self._send_shared_tags
+        if backlog.datasets:
+            yield self._send_datasets
         if backlog.model and not backlog.model.sent:
             yield partial(self._send_model, backlog.model)
         yield self._send_status
@@ -70,6 +77,30 @@ class Sender:
     def _send_tags(self) -> None:
         self._send_batches("tags", list(self.backlog.tags.values()))
         self.backlog.tags.clear()
+
+    def _send_shared_tags(self) -> None:
+        """Others write these too: the user in MLflow's pages, and MLflow's own ``log_table``."""
+        backlog, present = self.backlog, self._patience.call(self._client.get_run, self._run_id)
+        tags, new = present.data.tags, []
+        if backlog.description and tags.get(_DESCRIPTION, "") in {"", *backlog.own_descriptions}:
+            new.append(RunTag(_DESCRIPTION, backlog.description))
+        if backlog.tables:
+            known = {}
+            with suppress(ValueError, TypeError, KeyError):
+                known = {entry["path"]: entry for entry in json.loads(tags[_TABLES])}
+            known |= {path: {"path": path, "type": "table"} for path in backlog.tables}
+            new.append(RunTag(_TABLES, json.dumps([*known.values()])))
+        self._send_batches("tags", new)
+        backlog.description, backlog.tables = None, []
+
+    def _send_datasets(self) -> None:
+        try:
+            self._patience.call(self._client.log_inputs, self._run_id, self.backlog.datasets)
+        except Exception as error:
+            if not is_rejection(error) or self.is_gone():
+                raise
+            tell("left_out", f"a dataset: {cause(error)}")
+        self.backlog.datasets = []
 
     def _send_batches(self, kind: str, items: list[Any]) -> None:
         while batch := items[: _BATCH_SIZES[kind]]:

@@ -30,11 +30,6 @@ def is_remembered(*choice: str | None) -> bool:
     return False
 
 
-def is_our_loader(module: str) -> bool:
-    """Whether this is the module that opens this package's models."""
-    return module == "deap_geaf.serving"
-
-
 def _marker(choice: tuple[str | None, ...]) -> Path:
     """An empty file for each, so that processes need no lock."""
     digest = hashlib.sha256(json.dumps(choice).encode()).hexdigest()

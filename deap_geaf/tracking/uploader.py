@@ -1,10 +1,13 @@
-"""The process that sends a journal to MLflow: ``python -m deap_geaf.tracking.uploader DIR``.
+"""The process that sends a journal to MLflow.
 
-It follows the journal until its standard input gives a line or ends. Sending an event twice
-changes nothing, so after a failure or a restart it simply sends again.
+The first line of its standard input says which, and where to. It then follows the journal until
+that input gives another line or ends. Sending an event twice changes nothing, so after a failure or
+a restart it simply sends again.
 """
 
 import hashlib
+import json
+import os
 import sys
 import tempfile
 import threading
@@ -27,7 +30,7 @@ from deap_geaf.tracking.reports import tell, tell_run
 from deap_geaf.tracking.sender import Sender
 from deap_geaf.tracking.trust import USER_ID
 
-_SECONDS_BETWEEN_BATCHES = 2.0
+_SECONDS_BETWEEN_BATCHES, _SECONDS_BETWEEN_LOOKS = 2.0, 0.25
 
 
 class Uploader:
@@ -61,6 +64,10 @@ class Uploader:
         if failures:
             raise failures[0]
         self._patience.restore()
+
+    def has_files(self) -> bool:
+        """Whether a file or a model waits, which tells that the run is about to wait for it."""
+        return any("file" in one or "model" in one for one in self._journal.read(self._offset)[0])
 
     def close(self) -> None:
         """Mark the runs whose process died."""
@@ -121,7 +128,7 @@ def _locked(path: Path) -> Iterator[None]:
         yield
 
 
-def main(directory: Path) -> int:
+def follow(directory: Path) -> int:
     """Follow a journal to its end. Returns 0 if nothing is left to try again."""
     finished = threading.Event()
 
@@ -133,7 +140,7 @@ def main(directory: Path) -> int:
     journal, uploader = Journal(directory), None
     with _locked(journal.lock_file):  # a killed run's uploader may still be at work
         while True:
-            last, started = finished.is_set(), time.monotonic()
+            last, due = finished.is_set(), time.monotonic() + _SECONDS_BETWEEN_BATCHES
             try:
                 uploader = uploader or Uploader(journal, _connect())
                 uploader.send()
@@ -144,8 +151,18 @@ def main(directory: Path) -> int:
                 tell("error", cause(error))
                 if last:
                     return 1
-            finished.wait(max(_SECONDS_BETWEEN_BATCHES - (time.monotonic() - started), 0.5))
+            while not finished.wait(_SECONDS_BETWEEN_LOOKS) and time.monotonic() < due:
+                with suppress(OSError):  # the next batch reports it
+                    if uploader and uploader.has_files():
+                        break
 
 
-if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+def serve() -> int:
+    """Wait for the orders, which never come if the command was refused."""
+    if not (line := sys.stdin.readline()):
+        return 0
+    directory, uri, folder = json.loads(line)
+    os.chdir(folder)
+    if uri:
+        os.environ["MLFLOW_TRACKING_URI"] = uri
+    return follow(Path(directory))

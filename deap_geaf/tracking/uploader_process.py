@@ -6,7 +6,8 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,33 @@ _DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "4",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # saves a request for each run
 }
+
+
+_waiting: list[subprocess.Popen[bytes]] = []
+
+
+@contextmanager
+def uploader_started_early() -> Iterator[None]:
+    """The first logger inside ``with`` finds an uploader that has been loading MLflow since now."""
+    _waiting.append(_launch())
+    try:
+        yield
+    finally:
+        while _waiting:
+            with _waiting.pop() as unused:
+                unused.kill()
+
+
+def _launch() -> subprocess.Popen[bytes]:
+    imports = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "deap_geaf.tracking"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=_DEFAULTS | dict(os.environ) | {"PYTHONPATH": imports},
+        start_new_session=True,  # Ctrl-C is for the run, which then closes this in order
+    )
 
 
 class UploaderProcess:
@@ -70,20 +98,12 @@ class UploaderProcess:
             self._news.notify_all()
 
     def _start(self, tracking_uri: str | None) -> None:
-        imports = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-        environment = _DEFAULTS | dict(os.environ) | {"PYTHONPATH": imports}
-        tracking_uri, folder = choose_destination(self._journal, tracking_uri)
-        if tracking_uri:
-            environment["MLFLOW_TRACKING_URI"] = tracking_uri
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "deap_geaf.tracking.uploader", self._journal.directory],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=folder,
-            env=environment,
-            start_new_session=True,  # Ctrl-C is for the run, which then closes this in order
-        )
+        self._process = _waiting.pop() if _waiting else _launch()
+        orders = str(self._journal.directory), *choose_destination(self._journal, tracking_uri)
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(json.dumps(orders).encode() + b"\n")
+            self._process.stdin.flush()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 

@@ -13,7 +13,8 @@ import numpy as np
 #: The tags by which the uploader finds what it has already logged.
 KEY_TAG, ROOT_TAG, MODEL_TAG = "deap_geaf.key", "deap_geaf.root", "deap_geaf.model"
 
-_LONGEST_KEY, _LONGEST_PARAM, _LONGEST_TAG = 250, 6000, 8000
+LONGEST_TAG = 8000
+_LONGEST_KEY, _LONGEST_PARAM = 250, 6000
 _FORBIDDEN = re.compile(r"[^\w .-]|^\.+" if os.name == "nt" else r"[^\w .:-]|^\.+")
 
 #: The names that lead to a value in a nested record.
@@ -38,7 +39,7 @@ def as_tags(tags: Mapping[str, Any]) -> dict[str, str]:
     for key, value in _flatten(tags, split_sequences=False).items():
         if key in (KEY_TAG, ROOT_TAG, MODEL_TAG):
             key = _marked(key, key)
-        texts[key] = as_text(value, _LONGEST_TAG)
+        texts[key] = as_text(value, LONGEST_TAG)
     return texts
 
 

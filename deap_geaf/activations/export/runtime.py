@@ -1,8 +1,5 @@
 """The end of an exported NumPy file: a forward pass without the compiled kernel."""
 
-import base64
-import io
-import json
 from typing import Any
 
 import numpy as np
@@ -10,25 +7,18 @@ import numpy as np
 from deap_geaf.activations.export.rows import read_rows
 from deap_geaf.activations.forward import Plan, mean_outputs
 from deap_geaf.data.encoding import Encoding, restore_values
+from deap_geaf.exporting.documents import read_document
 
 _CHUNK_ROWS = 1024
 
 
 class Exported:
-    """In the document's plans, each array is given by its place among the weights."""
+    """A model, from the text that ``source.document_of`` has made of it."""
 
-    def __init__(self, document: str, weights: bytes) -> None:
-        self._document = json.loads(document)
+    def __init__(self, text: str) -> None:
+        self._document = read_document(text)
         self._encoding = Encoding.from_json(self._document["preprocessor"])
-        arrays = list(np.load(io.BytesIO(base64.b85decode(weights))).values())
-        self._plans = [
-            Plan(
-                value,
-                [(name, program, arrays[i]) for name, program, i in banks],
-                [(program, arrays[i]) for program, i in layers],
-            )
-            for value, banks, layers in self._document["plans"]
-        ]
+        self._plans = [Plan(*plan) for plan in self._document["plans"]]
         self.classes = np.array(self._document["target"]["classes"])
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,22 +1,14 @@
 """A model as one Python file that needs NumPy alone."""
 
-import base64
-import io
 import json
 from collections.abc import Callable
 
 import numpy as np
 
-from deap_geaf.activations import forward, outputs
 from deap_geaf.activations.export import rows, runtime
 from deap_geaf.activations.model import Model
-from deap_geaf.data import encoding
-from deap_geaf.data.columns import categories, cells, dates, numbers, types
-from deap_geaf.exporting.python_source import body_of
-from deap_geaf.expressions import primitives
-
-# Each uses only those before it.
-_READING = (cells, numbers, dates, categories, types, encoding, rows)
+from deap_geaf.exporting.documents import write_document
+from deap_geaf.exporting.python_source import bundle
 
 _INPUTS_HEAD = '''"""inputs(X) gives what a Keras, SavedModel, TFLite or ONNX export takes.
 
@@ -38,38 +30,29 @@ The first network's activations are
 """
 '''
 _TAIL = """
-_MODEL = Exported({document!r}, {weights!r})
+_MODEL = Exported({document!r})
 classes, predict, predict_proba = _MODEL.classes, _MODEL.predict, _MODEL.predict_proba
 """
 
 
 def to_numpy_source(model: Model) -> str:
     """The file's text. It carries this package's own code for preprocessing and primitives."""
-    arrays: list[np.ndarray] = []
-
-    def place(array: np.ndarray) -> int:
-        arrays.append(array)
-        return len(arrays) - 1
-
-    document = {
-        "preprocessor": model.preprocessor.to_json(),
-        "target": vars(model.target),
-        "loss": model.loss,
-        "plans": [
-            (
-                value,
-                [(name, program, place(numbers)) for name, program, numbers in banks],
-                [(program, place(weights)) for program, weights in layers],
-            )
-            for value, banks, layers in (member.plan for member in model.members)
-        ],
-    }
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, *arrays)
     # Users' names and labels enter only inside a string literal, as JSON.
-    tail = _TAIL.format(document=json.dumps(document), weights=base64.b85encode(buffer.getvalue()))
-    parts = map(body_of, (*_READING, primitives, outputs, forward, runtime))
-    return "\n\n".join([_HEAD.format(activations="\n".join(model.activations)), *parts, tail])
+    tail = _TAIL.format(document=document_of(model))
+    head = _HEAD.format(activations="\n".join(model.activations))
+    return "\n\n".join([head, bundle(runtime.__name__), tail])
+
+
+def document_of(model: Model) -> str:
+    """All that ``runtime.Exported`` needs of it."""
+    return write_document(
+        {
+            "preprocessor": model.preprocessor.to_json(),
+            "target": vars(model.target),
+            "loss": model.loss,
+            "plans": [member.plan for member in model.members],
+        }
+    )
 
 
 def to_inputs_source(model: Model, reader: Callable[..., np.ndarray] = rows.graph_inputs) -> str:
@@ -80,4 +63,4 @@ def to_inputs_source(model: Model, reader: Callable[..., np.ndarray] = rows.grap
     tail = _INPUTS_TAIL.format(
         reader=reader.__name__, encoding=json.dumps(model.preprocessor.to_json())
     )
-    return "\n\n".join([_INPUTS_HEAD, *map(body_of, _READING), tail])
+    return "\n\n".join([_INPUTS_HEAD, bundle(rows.__name__), tail])

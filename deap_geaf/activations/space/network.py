@@ -58,6 +58,17 @@ class Network:
         """The activations, followed by the output's if it has one."""
         return (*self.activations, self.output) if self.output else self.activations
 
+    @property
+    def training(self) -> dict[str, object]:
+        """The settings that its optimiser reads, of those that may evolve."""
+        names = ["optimiser", "initial_scales", "epochs"]
+        names += ["batch_size", "learning_rate", "weight_decay"] if self.optimiser == "adam" else []
+        return {name: getattr(self, name) for name in names}
+
+    def functions_by_layer(self) -> dict[str, object]:
+        """The ``expressions``, under "layer 1" and so on."""
+        return {f"layer {n}": expression for n, expression in enumerate(self.expressions, 1)}
+
     def with_expressions(self, expressions: Sequence[Expression]) -> Network:
         """The same network with other ``expressions``."""
         count = len(self.widths)

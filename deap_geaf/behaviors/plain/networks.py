@@ -8,19 +8,15 @@ from itertools import pairwise
 import jax
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from deap_geaf.behaviors.network.equations import Array, pad_population
 from deap_geaf.behaviors.network.protocol import Batch, Response, Step
+from deap_geaf.behaviors.plain.outputs import STEPS, as_logits
 from deap_geaf.control.interface import Interface
 from deap_geaf.control.players import Act
 from deap_geaf.cppn import Programs
 from deap_geaf.cppn.functions import ACTIVATIONS
-
-#: How often a recurrent genome sees each pattern.
-_STEPS = 4
-# A sigmoid that has rounded to 0 or 1 would have an infinite logit.
-_CERTAIN = 1e-15
 
 
 def cues(tasks: int) -> np.ndarray:
@@ -59,7 +55,7 @@ class PlainNetworks(Batch):
         }
 
     def respond(self, inputs: ArrayLike) -> Response:
-        logits = self._logits(self.programs.query(self._points(inputs), _STEPS))
+        logits = self._logits(self.programs.query(self._points(inputs), STEPS))
         return Response(logits, expit(logits))
 
     def step(self, inputs: ArrayLike, memory: np.ndarray | None = None) -> Step:
@@ -98,11 +94,7 @@ class PlainNetworks(Batch):
 
     def _logits(self, values: np.ndarray) -> np.ndarray:
         """(networks, tasks, patterns, outputs), from the output nodes' values."""
-        logits = np.zeros((*values.shape[:2], self.outputs), np.float32)
-        if self._is_sigmoid.any():
-            values = np.where(self._is_sigmoid, logit(values.clip(_CERTAIN, 1 - _CERTAIN)), values)
-        with np.errstate(over="ignore"):
-            logits[..., -self.programs.outputs :] = values
+        logits = as_logits(values, self._is_sigmoid, self.outputs)
         return logits.reshape(self.count, self.tasks, -1, self.outputs)
 
     @cached_property

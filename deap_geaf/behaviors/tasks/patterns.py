@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from deap_geaf.behaviors.answers import TIE
 from deap_geaf.behaviors.network.compiled import jit
 from deap_geaf.behaviors.network.equations import Array
 from deap_geaf.behaviors.network.protocol import Batch, Response
@@ -20,10 +21,6 @@ from deap_geaf.behaviors.tasks.task import KINDS, Task
 
 if TYPE_CHECKING:
     from deap_geaf.behaviors.task_model import TaskModel
-
-#: A logit within this of zero is a tie, and predicts 0. Symmetric substrates give exact ties, and
-#: evolution would otherwise settle on whichever side their rounding errors fall.
-TIE = 1e-4
 
 LOSSES = ("margin", "balanced", "squared")
 _MARGIN_SIZE, _SMALLEST_SIZE = 2.0, 0.01

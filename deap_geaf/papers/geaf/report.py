@@ -6,9 +6,10 @@ from typing import Any
 
 from deap_geaf.activations import PRESETS
 from deap_geaf.errors import check_choice
+from deap_geaf.markdown import table
 from deap_geaf.papers.geaf import paper
 from deap_geaf.papers.geaf.trial import Reproduce
-from deap_geaf.papers.markdown import table, verdict
+from deap_geaf.papers.verdicts import verdict
 from deap_geaf.plots import plot_activations
 from deap_geaf.studies import statistics
 from deap_geaf.studies.study import Outcome, Results, Study

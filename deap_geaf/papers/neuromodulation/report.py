@@ -8,8 +8,9 @@ import numpy as np
 from scipy.stats import linregress
 
 from deap_geaf.errors import check_choice
-from deap_geaf.papers.markdown import table, verdict
+from deap_geaf.markdown import table
 from deap_geaf.papers.neuromodulation.experiments import EXPERIMENTS, Experiment, Row
+from deap_geaf.papers.verdicts import verdict
 from deap_geaf.plots import plot_means
 from deap_geaf.studies import statistics
 from deap_geaf.studies.study import Outcome, Results, Study
