@@ -15,26 +15,20 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-def code(text: str) -> str:
-    """Shown as it is, on one line."""
-    text = " ".join(text.split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " if "`" in text or text.endswith("\\") else ""
-    return f"{fence}{padding}{text}{padding}{fence}"
+def code(word: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
+    padding = " " if "`" in word or word.endswith("\\") else ""
+    return f"{fence}{padding}{word}{padding}{fence}"
 
 
 def code_block(text: str) -> str:
+    """Indented, so that no line of the text can end it."""
     return "\n".join(f"    {line}" for line in text.splitlines())
 
 
 def prose(text: str) -> str:
     """One paragraph. A word that could be taken for markup is set as code."""
     return " ".join(word if _PLAIN_WORD.fullmatch(word) else code(word) for word in text.split())
-
-
-def cell(text: str) -> str:
-    is_plain = all(map(_PLAIN_WORD.fullmatch, text.split()))
-    return " ".join(text.split()) if is_plain else code(text).replace("|", r"\|")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -46,7 +40,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def block(part: str | Table) -> str:
-    """A paragraph or a table, from plain text."""
+    """A paragraph, or aligned columns as code: MLflow sets a table's cells with no gap between."""
     if isinstance(part, str):
         return prose(part)
-    return table([*map(cell, part.header)], ([*map(cell, row)] for row in part.rows)).strip()
+    lines = [part.header, *part.rows] if any(part.header) else part.rows
+    cells = [[" ".join(cell.split()) for cell in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return code_block(
+        "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in cells)
+    )

@@ -177,7 +177,7 @@ class Dataset:
 
     def portray(self, network: Network) -> dict[str, object]:
         return {
-            **network.functions_by_layer(),
+            "activations": network.spelled,
             "input_neurons": network.inputs,
             "widths": " ".join(map(str, network.widths)),
             "parameters": network.parameters(*self.shape),

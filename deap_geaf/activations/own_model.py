@@ -30,7 +30,7 @@ class OwnData:
         return {}
 
     def portray(self, network: Network) -> dict[str, object]:
-        return network.functions_by_layer()
+        return {"activations": network.spelled}
 
     def datasets(self) -> list[tuple[str, Any, Any]]:
         return []

@@ -129,10 +129,10 @@ def summary(report: Mapping[str, Any], best: Run, findings: Findings) -> Iterato
         f"{best['possible_links']:,} possible links, {best['parameters']:,} parameters ({pace}).\n"
     )
     last = "Held out" if "test" in best else "Needs" if "returns" in best else ""
-    rows = [("Task", findings.heading, "   DA   5HT    NE   ACh", "Activation", last)]
+    rows = [("Task", findings.heading, "Modulator levels", "Activation", last)]
     for name, task in best["tasks"].items():
         score, remark = findings.score(best, name)
-        nt = " ".join(f"{level:5.2f}" for level in task["nt"])
+        nt = " ".join(f"{level:.2f}" for level in task["nt"])
         rows.append((name, score, nt, task["activation"], remark))
     header, *shown = (row[:2] + row[4:] if report["encoding"] == "neat" else row for row in rows)
     yield table(header, shown)

@@ -85,14 +85,14 @@ class Chronicle:
             logger.set_description(descriptions.description(parts, descriptions.script_command()))
 
     def _story(self, last: Event, champions: list[Row]) -> Iterator[str | Table]:
-        if self._progress:
-            yield from descriptions.course_of(self._progress)
-        else:
-            yield f"The search ran up to generation {last['step']:,}."
         if champions:
             yield from descriptions.winner_among(champions)
         elif self.winner:
             yield descriptions.winner(self.winner)
+        if self._progress:
+            yield from descriptions.course_of(self._progress)
+        else:
+            yield f"The search ran up to generation {last['step']:,}."
 
 
 def _part(toolbox: Any, name: str) -> Any:

@@ -69,9 +69,11 @@ def winner_among(champions: Sequence[Mapping[str, Any]]) -> Iterator[str | Table
 
 
 def winner(row: Mapping[str, Any]) -> Table:
-    return Table(("The winner", ""), [(name, _text(value)) for name, value in row.items()])
+    return Table(
+        ("The winner", ""), [(name, _text(value)) for name, value in row.items() if value != ""]
+    )
 
 
 def _text(value: object) -> str:
-    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    text = str(value)
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"

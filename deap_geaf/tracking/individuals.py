@@ -24,20 +24,23 @@ def row_of(individual: Any, portray: Portray | None) -> Row:
     """Its fitness values, and what ``portray`` says of it; by default, its ``str``."""
     portrait = portray(individual) if portray else individual
     columns = portrait if portray and isinstance(portrait, Mapping) else {"individual": portrait}
-    return fitness_of(individual) | {str(name): as_cell(value) for name, value in columns.items()}
+    row = {**fitness_of(individual), **columns}
+    return {str(name): as_cell(value) for name, value in row.items()}
 
 
 def fitness_of(individual: Any) -> Row:
     values = enumerate(individual.fitness.values, 1)
-    return {"fitness" if n == 1 else f"fitness{n}": as_cell(value) for n, value in values}
+    return {"fitness" if n == 1 else f"fitness{n}": value for n, value in values}
 
 
 def as_cell(value: object) -> object:
-    """A value that JSON holds."""
+    """A value that JSON holds, and that reads well in a table."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int) else str(value)[:_LONGEST_CELL]
+        return float(f"{value:.7g}") if math.isfinite(value) else ""
+    if isinstance(value, int):
+        return value
+    return "" if value is None else str(value)[:_LONGEST_CELL]
 
 
 def in_words(row: Row) -> str:

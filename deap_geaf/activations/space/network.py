@@ -65,9 +65,10 @@ class Network:
         names += ["batch_size", "learning_rate", "weight_decay"] if self.optimiser == "adam" else []
         return {name: getattr(self, name) for name in names}
 
-    def functions_by_layer(self) -> dict[str, object]:
-        """The ``expressions``, under "layer 1" and so on."""
-        return {f"layer {n}": expression for n, expression in enumerate(self.expressions, 1)}
+    @property
+    def spelled(self) -> str:
+        """The ``expressions`` on one line."""
+        return " | ".join(map(str, self.expressions))
 
     def with_expressions(self, expressions: Sequence[Expression]) -> Network:
         """The same network with other ``expressions``."""
