@@ -19,7 +19,15 @@ _CLASSES = {
 
 
 def load(path: StrPath) -> Any:
-    """The model in a file, or in a run's folder. Nothing in the file is executed."""
+    """The model in a file, or in a run's folder. Nothing in the file is executed.
+
+    Example:
+        >>> from deap_geaf import behaviors
+        >>> evaluator = behaviors.Evaluator(behaviors.boolean_tasks("xor,and"))
+        >>> behaviors.search(evaluator).model.save("gates.npz")
+        >>> load("gates.npz").predict([[0, 1], [1, 1]], task="xor").tolist()
+        [1, 0]
+    """
     archive = read_archive(Path(path) / MODEL_FILE if Path(path).is_dir() else path, *_CLASSES)
     model = resolve_name(_CLASSES[archive.kind])
     try:

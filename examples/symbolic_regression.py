@@ -43,3 +43,4 @@ if __name__ == "__main__":
     print(grammar.phenotype(best[0]), best[0].fitness.values)
     with MLflowLogger() as logger:
         logger.log_logbook(logbook)
+        logger.log_halloffame(best, grammar.phenotype)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,6 +15,15 @@ BIN = Path(sys.executable).parent
 
 def vectors(name):
     return json.loads((ROOT / "tests" / "vectors" / f"{name}.json").read_text())
+
+
+def copy_sources(folder):
+    """What a wheel is built from, so that building leaves nothing in the checkout."""
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "deap_geaf", Path(folder, "deap_geaf"), ignore=skipped)
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    return Path(folder).absolute()
 
 
 def command(*arguments, **options):
@@ -63,6 +73,14 @@ def store():
 def history(run_id, name):
     """(step, value) of a metric, in order."""
     return sorted((point.step, point.value) for point in store().get_metric_history(run_id, name))
+
+
+def logged_table(client, run_id, name):
+    """A table among a run's artifacts, as a dictionary for each row."""
+    tables = json.loads(client.get_run(run_id).data.tags["mlflow.loggedArtifacts"])
+    assert {"path": name, "type": "table"} in tables
+    table = json.loads(Path(client.download_artifacts(run_id, name, ".")).read_bytes())
+    return [dict(zip(table["columns"], row, strict=True)) for row in table["data"]]
 
 
 def timeless(logbook):

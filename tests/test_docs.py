@@ -1,5 +1,6 @@
 import doctest
 import re
+import shutil
 import subprocess
 import sys
 from importlib import import_module
@@ -8,10 +9,16 @@ from pathlib import Path
 import pytest
 
 from deap_geaf.expressions.definitions import DEFINED
-from tests.helpers import ROOT
+from tests.helpers import BIN, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXTENDING = ROOT / "docs" / "extending.md"
+TUTORIALS = sorted(ROOT.glob("docs/tutorial_*.md"))
+WITH_EXAMPLES = sorted(
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in ROOT.glob("deap_geaf/**/*.py")
+    if ">>> " in path.read_text(encoding="utf-8")
+)
 OWN_PARTS = ("A metric", "A splitter", "A function", "A trainer", "A task", "An algorithm")
 
 
@@ -20,7 +27,9 @@ def code_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if code_of(p) and p != EXTENDING], ids=lambda page: page.stem
+    "page",
+    [p for p in PAGES if code_of(p) and p not in (EXTENDING, *TUTORIALS)],
+    ids=lambda page: page.stem,
 )
 def test_a_page_s_code_runs_as_one_script(page):
     Path("page.py").write_text(code_of(page), encoding="utf-8")
@@ -37,10 +46,26 @@ def test_each_way_to_extend_is_short_and_runs_on_its_own(heading, monkeypatch):
     exec(code, {"__name__": "__main__"})
 
 
-@pytest.mark.parametrize("module", ["ge.grammar", "expressions.parser", "expressions.latex"])
-def test_docstring_examples(module):
-    failed, attempted = doctest.testmod(import_module(f"deap_geaf.{module}"))
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_docstring_examples(module, monkeypatch):
+    monkeypatch.setattr(DEFINED, "entries", ())
+    failed, attempted = doctest.testmod(import_module(module))
     assert attempted > failed == 0
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
+def test_a_tutorial_can_be_typed_in(page):
+    shutil.copytree(ROOT / "examples", "examples")
+    text, script = page.read_text(encoding="utf-8"), ["set -e", f"PATH={BIN}:$PATH"]
+    for language, code in re.findall(r"(?ms)^```(sh|python|c)\n(.*?)^```", text):
+        readers = {"sh": "sh -e", "python": "python", "c": "cat > main.c"}
+        script.append(f"{readers[language]} <<'END'\n{code}END")
+    done = subprocess.run(["sh", "-c", "\n".join(script)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    # Another processor may find other numbers, but the last step prints the same words.
+    *_, shown = re.findall(r"(?ms)^```text\n(.*?)^```", text)
+    words, printed = (re.findall("[a-z]+", one) for one in (shown, done.stdout))
+    assert words == printed[-len(words) :]
 
 
 def test_links_lead_somewhere():
@@ -49,6 +74,9 @@ def test_links_lead_somewhere():
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
-def test_the_api_reference_is_current():
-    built = subprocess.check_output([sys.executable, "-Xutf8", ROOT / "docs" / "build_api.py"])
-    assert built == (ROOT / "docs" / "api.md").read_bytes(), "run `make api`"
+def test_the_reference_has_every_package_that_the_manual_imports():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/api/*.rst"))
+    imported = {
+        name for page in PAGES for name in re.findall(r"from (deap_geaf\S*)", code_of(page))
+    }
+    assert imported <= {*re.findall(r"automodule:: (\S+)", pages)}

@@ -1,9 +1,9 @@
 import inspect
 import json
-import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import pytest
 from deap_geaf import load
 from deap_geaf.errors import InputError
 from deap_geaf.storage import Archive, read_archive, replacing, write_archive
-from tests.helpers import ROOT
+from tests.helpers import command, copy_sources
 
 
 @pytest.mark.parametrize("module", ["deap_geaf", "deap_geaf.cli", "deap_geaf.tracking"])
@@ -22,10 +22,12 @@ def test_importing_loads_no_heavy_library(module):
     assert not {"jax", "tensorflow", "mlflow", "matplotlib", "numba"} & {*loaded}
 
 
+def test_the_command_tells_its_version():
+    assert command("--version").stdout == f"deap-geaf {metadata.version('deap-geaf')}\n"
+
+
 def test_a_wheel_holds_every_file_of_the_package():
-    shutil.copytree(ROOT / "deap_geaf", "deap_geaf", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, name)
+    copy_sources(".")
     files = {path.as_posix() for path in Path("deap_geaf").rglob("*.*")}
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "."], check=True)
     with zipfile.ZipFile(*Path().glob("*.whl")) as wheel:

@@ -152,6 +152,13 @@ class GEAFClassifier(ClassifierMixin, _Estimator):
         best_fitness_: The best score of the search, in the metric of ``scoring``. It overstates
             the model's.
         classes_: The labels.
+
+    Example:
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = GEAFClassifier(hidden_layers=1, generations=1, random_state=0).fit(X, y)
+        >>> model.predict_proba(X).shape
+        (150, 3)
     """
 
     class_weight: Mapping[Any, float] | str | None = None
@@ -196,6 +203,12 @@ class GEAFRegressor(RegressorMixin, _Estimator):
         loss: The error that training minimises: ``"squared"`` aims at the mean, and
             ``"absolute"`` at the median, which a few extreme values do not move.
         log_target: Learn the logarithm of the target, so that errors count in proportion.
+
+    Example:
+        >>> X = np.random.default_rng(0).uniform(-2, 2, (200, 2))
+        >>> model = GEAFRegressor(hidden_layers=1, generations=1, random_state=0)
+        >>> model.fit(X, X[:, 0] * X[:, 1]).score(X, X[:, 0] * X[:, 1]) > 0.8
+        True
     """
 
     loss: Literal["squared", "absolute"] = "squared"

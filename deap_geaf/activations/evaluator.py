@@ -122,6 +122,16 @@ class Evaluator(_Cached):
         trainer: A ``Trainer``; by default ours, with the optimiser that the settings name.
         validation: Makes a ``Validation`` of data, trainer and seed, in place of the protocol's.
         space: Makes a ``Space`` of the arguments of ``Genome``.
+
+    Example:
+        >>> from deap_geaf import activations, data
+        >>> table, settings = data.load_table("spirals"), Settings().with_hidden_layers(1)
+        >>> evaluator = Evaluator(activations.Dataset(table.X, table.y), settings)
+        >>> individual = evaluator.toolbox().individual()
+        >>> evaluator.decode(individual).widths
+        (8, 8)
+        >>> sorted(evaluator(individual).details)
+        ['operations', 'parameters', 'score', 'sketch']
     """
 
     def __init__(

@@ -98,6 +98,10 @@ class Settings:
         search_work: It ends when it has done this many times ``max_work``.
         finalists: How many of the best are scored again, and may join the model.
         ensemble: The most trained networks that are averaged in the model.
+
+    Example:
+        >>> Settings(layers=2, widths=(8, 16)).changed(generations=5).layers
+        (2,)
     """
 
     grammar: str = packaged_grammar("default")

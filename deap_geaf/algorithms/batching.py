@@ -76,6 +76,11 @@ class CachedEvaluator:
         weights: The fitness weights, which tell what the worst values are.
         jobs: Threads for a batch; None for all cores. They help if ``score`` releases the GIL.
         cache_size: The most phenotypes remembered.
+
+    Example:
+        >>> evaluate = CachedEvaluator(decode=sorted, score=sum)
+        >>> [one.counts["cache_hits"] for one in evaluate.batch([[1, 2], [2, 1]])]
+        [0, 1]
     """
 
     def __init__(

@@ -28,6 +28,18 @@ def eaElitist(
 
     The toolbox needs ``select``, ``mate``, ``mutate`` and ``evaluate``. The best ``elites`` pass
     on unchanged. See ``evolve`` for the other arguments and the result.
+
+    Example:
+        >>> from deap_geaf import ge
+        >>> toolbox = base.Toolbox()
+        >>> toolbox.register("evaluate", sum)
+        >>> toolbox.register("select", tools.selTournament, tournsize=3)
+        >>> toolbox.register("mate", tools.cxTwoPoint)
+        >>> toolbox.register("mutate", tools.mutFlipBit, indpb=0.1)
+        >>> population = [ge.Individual([0] * 10) for _ in range(30)]
+        >>> _, logbook = eaElitist(population, toolbox, 0.5, 0.5, ngen=40, verbose=False)
+        >>> logbook[-1]["fitness_best"]
+        10.0
     """
     check_range("cxpb", cxpb, 0, 1)
     check_range("mutpb", mutpb, 0, 1)

@@ -50,6 +50,16 @@ def eaSpeciated(
         elites: The best of each species, which pass on unchanged.
         survival: The share of each species that may be parents.
         select: A DEAP selection, which picks parents from a whole species instead.
+
+    Example:
+        >>> from deap_geaf import cppn
+        >>> toolbox = base.Toolbox()
+        >>> cppn.register(toolbox, cppn.Config())
+        >>> toolbox.register("evaluate", lambda genome: len(genome.nodes))
+        >>> population = [toolbox.individual() for _ in range(50)]
+        >>> _, logbook = eaSpeciated(population, toolbox, 0.5, 1.0, ngen=10, verbose=False)
+        >>> logbook[-1]["fitness_best"] > logbook[0]["fitness_best"]
+        True
     """
     for name, share in {"cxpb": cxpb, "mutpb": mutpb, "survival": survival}.items():
         check_range(name, share, 0, 1)

@@ -57,6 +57,12 @@ class EpisodeEvaluator(Assembly):
         objectives: As for ``Evaluator``.
         descriptors: As for ``Evaluator``. A ``behavior`` is the mean of the last observations.
         space: Makes a ``Space``, in place of the encoding's.
+
+    Example:
+        >>> from deap_geaf.behaviors import episode_tasks, search
+        >>> result = search(EpisodeEvaluator(episode_tasks(["CartPole-v1"])))
+        >>> result.model.controller()([0.0, 0.0, 0.1, 1.0])  # the pole falls to the right
+        1
     """
 
     measures = ("score", *SIZES)

@@ -53,6 +53,12 @@ class Evaluator(Assembly):
         descriptors: Further details, which take time: the network's ``modularity``, and its
             ``behavior``, which is a list of its outputs on some of the patterns.
         space: Makes a ``Space``, in place of the encoding's.
+
+    Example:
+        >>> from deap_geaf.behaviors import boolean_tasks
+        >>> evaluator = Evaluator(boolean_tasks("xor,and"))
+        >>> list(evaluator.scores(evaluator.toolbox().individual()))
+        ['xor', 'and']
     """
 
     measures = ("score", "loss", "closeness", *SIZES)

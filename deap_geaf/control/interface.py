@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-Array = Any
+from deap_geaf.control.circuit import Array
 
 
 class Space(NamedTuple):

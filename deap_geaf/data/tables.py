@@ -108,6 +108,12 @@ def read_table(
         task: Whether numbers in the target are classes or values. By default as ``Dataset`` says.
         na: Whether a target's ``NA`` is a ``"class"`` or ``"missing"``, where that is unclear.
         **hints: See ``Hints``.
+
+    Example:
+        >>> _ = Path("t.csv").write_text("size;kind\\n1,5;a\\n2,25;b\\n0,5;a")
+        >>> table = read_table("t.csv", target="kind")
+        >>> table.X["size"].tolist(), table.y.tolist()
+        ([1.5, 2.25, 0.5], ['a', 'b', 'a'])
     """
     roles, given = Roles(target, drop, keep, groups, order), Hints(**hints)
     with blaming(path) as path:

@@ -18,6 +18,12 @@ def define(name: str, body: str, parameters: Sequence[str] = ()) -> None:
         name: Any identifier that is not built in.
         body: An expression of ``x`` and the parameters.
         parameters: Names for the arguments after ``x``.
+
+    Example:
+        >>> from deap_geaf.expressions import parse
+        >>> define("mish", "x * tanh(softplus(x))")
+        >>> print(parse("mish(x)"))
+        x * tanh(softplus(x))
     """
     if not isinstance(body, str):
         raise ExpressionError(f"the body of {name} must be text such as 'x * x', not {body!r}")

@@ -74,6 +74,8 @@ def search[M: Model](
 ) -> Result[M]:
     """Evolve and deliver a model, leaving the state of ``random`` as it was.
 
+    It is also ``activations.search`` and ``behaviors.search``.
+
     Args:
         evaluator: The ``Evaluator`` of ``activations`` or of ``behaviors``.
         toolbox: By default ``make_toolbox(evaluator)``.
@@ -85,6 +87,12 @@ def search[M: Model](
         checkpoint: Where the search is saved and resumed.
         delivery: By default the evaluator's.
         seeding: Seeds the operators inside ``with``.
+
+    Example:
+        >>> from deap_geaf import behaviors
+        >>> result = search(behaviors.Evaluator(behaviors.boolean_tasks("xor,and")), seed=0)
+        >>> result.solved, result.scores
+        (True, {'xor': 1.0, 'and': 1.0})
     """
     toolbox = toolbox or evaluator.toolbox()
     delivery = delivery or evaluator.delivery(toolbox)

@@ -32,6 +32,14 @@ class Study:
         name: Names the MLflow run.
         conditions: A trial for each name.
         seeds: The seeds of every condition, so that comparisons are paired.
+
+    Example:
+        >>> from deap_geaf import behaviors
+        >>> from deap_geaf.studies.trials import Evolve
+        >>> trial = Evolve(behaviors.boolean_tasks("xor,and"), behaviors.Settings())
+        >>> results = Study("gates", {"default": trial}, seeds=range(2)).run("study", jobs=1)
+        >>> [outcome["solved"] for outcome in results["default"]]
+        [True, True]
     """
 
     name: str

@@ -73,6 +73,10 @@ class Substrate:
         band_threshold: Quadtree: how far a cell must stand out from its neighbours on both sides.
         initial_depth: Quadtree: the level down to which every cell divides.
         iterations: Quadtree: rounds in which hidden neurons look for further ones.
+
+    Example:
+        >>> Substrate(inputs=4, hidden=[8], outputs=2).most_links
+        48
     """
 
     def __init__(

@@ -13,7 +13,7 @@ from deap_geaf.algorithms.batching import registered
 from deap_geaf.markdown import Table
 from deap_geaf.tracking import descriptions
 from deap_geaf.tracking.events import Event
-from deap_geaf.tracking.individuals import Portray, Row, Throne, fittest, row_of
+from deap_geaf.tracking.individuals import Portray, Row, Throne, fittest, ranked, row_of
 
 if TYPE_CHECKING:
     from deap_geaf.tracking.logger import MLflowLogger
@@ -37,7 +37,7 @@ class Chronicle:
         self._portray: Portray | None = None
         #: The artifacts that the run has, and ``description`` and ``dataset`` if it has those.
         self.logged: set[str] = set()
-        #: The first of the last hall of fame that was logged.
+        #: The last champion, or the first of a hall of fame that was logged after it.
         self.winner: Row | None = None
         self.has_generations = False
 
@@ -57,16 +57,19 @@ class Chronicle:
         self._population, self.has_generations, row = population, True, None
         if (champion := self._throne.contest(population, halloffame)) is not None:
             with _excused("champion"):
-                row = row_of(champion, self._portray)
+                self.winner = row = row_of(champion, self._portray)
         return {BEST: self._throne.fitness}, row
 
     def close_search(self) -> None:
         """Log what a later search could change."""
-        progress = self._progress
+        if HALL_OF_FAME in self.logged:
+            return
         with _excused("hall of fame"):
-            best = (progress and progress.halloffame) or fittest(self._population)
-            if best and HALL_OF_FAME not in self.logged:
-                self._logger.log_halloffame(best, self._portray)
+            if halloffame := self._progress and self._progress.halloffame:
+                self._logger.log_halloffame(halloffame, self._portray)
+            elif self.winner:
+                others = (row_of(one, self._portray) for one in fittest(self._population))
+                self._logger.log_table(ranked([self.winner, *others]), HALL_OF_FAME)
 
     def conclude(self, generations: Sequence[Event]) -> None:
         """From all of the run's generations, also those before it was resumed."""

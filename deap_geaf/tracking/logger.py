@@ -63,6 +63,13 @@ class MLflowLogger:
         directory: Where the history is kept. If it holds a run of this name, that run goes on,
             and generations that it already has are skipped. By default a temporary folder.
         tracking_uri: An MLflow store or server.
+
+    Example:
+        >>> with MLflowLogger(experiment="mine") as logger:
+        ...     for gen in range(3):
+        ...         logger.log_generation(gen, loss=1 / (gen + 1))
+        >>> logger.experiment
+        'mine'
     """
 
     def __init__(

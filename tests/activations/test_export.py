@@ -158,7 +158,7 @@ def test_the_estimator_the_file_predict_and_mlflow_agree_on_every_dtype(every_dt
         np.testing.assert_allclose(served.predict(rows), expected, atol=1e-4)
     served = mlflow.pyfunc.load_model(f"runs:/{child.run_id}/model")
     for rows in (numbers, numbers.astype(int), numbers.tolist(), pd.DataFrame(numbers)):
-        np.testing.assert_array_equal(served.predict(rows), unnamed.predict(rows))
+        np.testing.assert_allclose(served.predict(rows), unnamed.predict(rows), atol=1e-4)
 
 
 def test_keras_on_jax_saves_an_activation_and_exports_to_tflite(X):

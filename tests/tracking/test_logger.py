@@ -83,7 +83,8 @@ def test_a_dead_server_warns_once_and_the_history_is_logged_later(uri, caplog):
         assert logger.run_id is None
     (warning,) = caplog.messages
     assert "history" in warning
-    assert "secret" not in warning + "".join(p.read_text() for p in Path("history").iterdir())
+    files = filter(Path.is_file, Path("history").rglob("*"))
+    assert "secret" not in warning + "".join(p.read_text("latin-1") for p in files)
 
     assert upload("history", uri)
     assert upload("history", uri)

@@ -28,6 +28,13 @@ class Networks(Batch):
 
     A fitness function of your own receives one of these. Call it to run all at once on
     separate patterns, or use ``step`` to run them through time.
+
+    Example:
+        >>> from deap_geaf import behaviors
+        >>> evaluator = behaviors.Evaluator(behaviors.boolean_tasks("xor,and"))
+        >>> networks = evaluator.model(evaluator.toolbox().individual()).networks()
+        >>> networks([[0, 0], [0, 1], [1, 1]]).shape  # networks, tasks, patterns, outputs
+        (1, 2, 3, 1)
     """
 
     def __init__(

@@ -49,6 +49,11 @@ class Task:
         threshold: The mean return at which it is solved, in place of the environment's own.
         picture: The shape of one input, if it is a picture; set from ``inputs``, which are then
             kept flat.
+
+    Example:
+        >>> task = Task("first", inputs=[[0, 0], [0, 1], [1, 0]], targets=[0, 0, 1])
+        >>> task.evolves, task.outputs
+        (True, 1)
     """
 
     name: str
