@@ -20,6 +20,12 @@ def check_range(name: str, value: float | None, low: float, high: float = float(
         raise InputError(f"{name} must be {expected}, not {value}")
 
 
+def check_shares(**shares: float) -> None:
+    """Refuse any of them that is not from 0 to 1."""
+    for name, share in shares.items():
+        check_range(name, share, 0, 1)
+
+
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a value that is not one of ``choices``."""
     if value not in choices:

@@ -11,7 +11,7 @@ from deap_geaf.algorithms.descriptors import Descriptor, Descriptors
 from deap_geaf.algorithms.individuals import IndividualStore
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.variation import mate_and_mutate
-from deap_geaf.errors import InputError, check_range, import_extra
+from deap_geaf.errors import InputError, check_range, check_shares, import_extra
 from deap_geaf.fitness import has_failed
 from deap_geaf.seeding import generator
 
@@ -83,8 +83,7 @@ def eaMapElites(
     number of ``elites``, and their ``best`` and ``mean`` weighted fitness. See ``evolve`` for the
     other arguments and the result.
     """
-    for name, share in {"cxpb": cxpb, "mutpb": mutpb}.items():
-        check_range(name, share, 0, 1)
+    check_shares(cxpb=cxpb, mutpb=mutpb)
     store = IndividualStore(toolbox, population) if options.get("checkpoint") else None
     step = _Illumination(toolbox, elites, cxpb, mutpb, store)
     facts: dict[str, object] = {"algorithm": "eaMapElites", "cxpb": cxpb, "mutpb": mutpb}

@@ -7,7 +7,7 @@ from deap import base, tools
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
 from deap_geaf.algorithms.variation import mate_and_mutate
-from deap_geaf.errors import check_range
+from deap_geaf.errors import check_range, check_shares
 from deap_geaf.fitness import has_failed
 
 
@@ -41,8 +41,7 @@ def eaElitist(
         >>> logbook[-1]["fitness_best"]
         10.0
     """
-    check_range("cxpb", cxpb, 0, 1)
-    check_range("mutpb", mutpb, 0, 1)
+    check_shares(cxpb=cxpb, mutpb=mutpb)
     check_range("elites", elites, 0, max(len(population), 1))
 
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:

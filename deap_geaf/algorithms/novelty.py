@@ -11,7 +11,7 @@ from deap_geaf.algorithms.charts import Chart
 from deap_geaf.algorithms.descriptors import Descriptor, Descriptors
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.variation import mate_and_mutate
-from deap_geaf.errors import check_range
+from deap_geaf.errors import check_range, check_shares
 from deap_geaf.fitness import has_failed
 from deap_geaf.seeding import generator
 
@@ -40,8 +40,7 @@ def eaNovelty(
     The toolbox needs ``mate``, ``mutate`` and ``evaluate``. See ``evolve`` for the other arguments
     and the result.
     """
-    for name, share in {"cxpb": cxpb, "mutpb": mutpb}.items():
-        check_range(name, share, 0, 1)
+    check_shares(cxpb=cxpb, mutpb=mutpb)
     check_range("neighbours", neighbours, 1)
     step = _Novelty(toolbox, Descriptors(descriptors), cxpb, mutpb, neighbours, population)
     facts = {"algorithm": "eaNovelty", "cxpb": cxpb, "mutpb": mutpb, "neighbours": neighbours}

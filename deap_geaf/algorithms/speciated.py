@@ -10,7 +10,7 @@ from deap import base, tools
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import Select, selFailedLast
 from deap_geaf.algorithms.strategies import selTruncation
-from deap_geaf.errors import check_range
+from deap_geaf.errors import check_range, check_shares
 from deap_geaf.seeding import generator
 from deap_geaf.shortcuts import shortcut
 
@@ -61,8 +61,7 @@ def eaSpeciated(
         >>> logbook[-1]["fitness_best"] > logbook[0]["fitness_best"]
         True
     """
-    for name, share in {"cxpb": cxpb, "mutpb": mutpb, "survival": survival}.items():
-        check_range(name, share, 0, 1)
+    check_shares(cxpb=cxpb, mutpb=mutpb, survival=survival)
     check_range("max_species", max_species, 1)
     check_range("elites", elites, 0)
     step = _Speciation(

@@ -10,7 +10,7 @@ from deap import base, tools
 from deap_geaf.algorithms.loop import Evaluate, Options, Outcome, evolve
 from deap_geaf.algorithms.selection import selFailedLast
 from deap_geaf.algorithms.variation import mate_or_mutate
-from deap_geaf.errors import check_range
+from deap_geaf.errors import check_range, check_shares
 
 
 class Rung(NamedTuple):
@@ -43,6 +43,7 @@ def eaMuLambda(
     arguments and the result.
     """
     check_range("mu", mu, 1, float("inf") if plus else lambda_)
+    check_shares(cxpb=cxpb, mutpb=mutpb)
     check_range("cxpb + mutpb", cxpb + mutpb, 0, 1)
 
     def step(population: list[Any], evaluate: Evaluate) -> list[Any]:

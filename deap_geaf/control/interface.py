@@ -1,7 +1,7 @@
 """From an environment's observations to a network's inputs, and from its logits to actions."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from deap_geaf.control.circuit import Array
 
@@ -51,7 +51,7 @@ class Interface(NamedTuple):
         """Of the observations and of the actions."""
         return self.observations, self.actions
 
-    def scaled(self, centre: Array, spread: Array) -> "Interface":
+    def scaled(self, centre: Array, spread: Array) -> Self:
         """The same with another scale for the observations."""
         return self._replace(ranges=self.ranges._replace(centre=centre, spread=spread))
 

@@ -1,6 +1,7 @@
 """The parts of a genome that operators work on."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from deap_geaf.ge.grammar import Grammar
@@ -12,8 +13,13 @@ MAX_LENGTH = 10_000
 
 def reach(codons: Sequence[int], within: Grammar | None) -> int:
     """How many leading codons a grammar reads: all, without one or if the mapping wraps."""
-    used = within.map(codons).used_codons if within else None
+    used = _used_codons(tuple(codons), within) if within else None
     return len(codons) if used is None else used
+
+
+@lru_cache(maxsize=2**9)  # selection picks the same parents many times
+def _used_codons(codons: tuple[int, ...], grammar: Grammar) -> int | None:
+    return grammar.map(codons).used_codons
 
 
 class Unrolled(NamedTuple):

@@ -28,7 +28,7 @@ def colour_bar(image: Any, label: str = "") -> None:
 
 
 def short(name: str) -> str:
-    """A task's name as a label. That of a truth table may be wider than the figure."""
+    """A name as a label. That of a column or a truth table may be wider than the figure."""
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 

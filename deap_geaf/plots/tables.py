@@ -11,7 +11,7 @@ from deap_geaf.activations import Model
 from deap_geaf.activations.forward import first_inputs
 from deap_geaf.data.columns.dates import Date
 from deap_geaf.data.targets import as_target
-from deap_geaf.plots.canvas import FAINT, MAIN, panels, title
+from deap_geaf.plots.canvas import FAINT, MAIN, panels, short, title
 
 _MOST_CLASSES, _MOST_BARS, _MOST_PANELS, _MOST_DOTS = 30, 25, 24, 5000
 
@@ -32,7 +32,7 @@ def plot_errors(model: Model, X: ArrayLike, y: ArrayLike) -> Figure:
         panel.axhline(0, color=FAINT)
         panel.scatter(own, true - own, 8, color=MAIN, alpha=0.5)
         panel.set(xlabel="predicted", ylabel="true less predicted")
-        title(panel, _short(name))
+        title(panel, short(name))
     return figure
 
 
@@ -41,7 +41,7 @@ def plot_importance(importance: Mapping[str, float], loss_name: str = "loss") ->
     names = [*importance][:_MOST_BARS]
     figure, (axes,) = panels(1, (6.4, 1 + 0.25 * len(names)))
     axes.barh(range(len(names)), [importance[name] for name in names], color=MAIN)
-    axes.set_yticks(range(len(names)), map(_short, names), parse_math=False)
+    axes.set_yticks(range(len(names)), map(short, names), parse_math=False)
     axes.invert_yaxis()
     axes.set_xlabel(f"rise in {loss_name} when the column is shuffled")
     return figure
@@ -76,7 +76,7 @@ def plot_input_neurons(model: Model, X: ArrayLike, names: Sequence[str] = ()) ->
             panel.plot(x, line)
         panel.tick_params(labelsize=8)
         panel.tick_params("x", labelrotation=30)
-        title(panel, _short(name))
+        title(panel, short(name))
     for panel in axes[1:]:
         panel.sharey(axes[0])
     axes[0].autoscale()
@@ -89,7 +89,7 @@ def _confusion(axes: Any, classes: Sequence[Any], truth: np.ndarray, said: np.nd
         [np.bincount(said[truth == i], minlength=len(classes)) for i in range(len(classes))]
     )
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:_MOST_CLASSES])
-    counts, labels = counts[np.ix_(shown, shown)], [_short(str(classes[i])) for i in shown]
+    counts, labels = counts[np.ix_(shown, shown)], [short(str(classes[i])) for i in shown]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in np.argwhere(counts):
@@ -106,7 +106,3 @@ def _fill(model: Model) -> np.ndarray:
     fill = np.zeros(own.n_columns)
     fill[own.numeric] = own.fill
     return fill
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= 30 else f"{text[:29]}…"

@@ -12,6 +12,7 @@ from deap_geaf.papers import neuromodulation
 from deap_geaf.papers.geaf import paper
 from deap_geaf.papers.neuromodulation import EXPERIMENTS
 from deap_geaf.papers.neuromodulation.experiments import DIRECT, TANH, gates
+from deap_geaf.papers.verdicts import rate_verdict
 from deap_geaf.studies.trials import Adam, Evolve, Frozen, Rescored, SharedNoise
 from tests.helpers import refusal, report
 
@@ -28,6 +29,17 @@ def test_every_experiment_builds_and_reports():
             own[name] = [{"solved": s > n % 3, "generation": s + n, **rest} for s in study.seeds]
     text = neuromodulation.report(results)
     assert all(f"| {name} |" in text for own in results.values() for name in own)
+
+
+def test_five_seeds_can_disagree_with_the_paper_but_never_agree():
+    said = {
+        rate_verdict([seed < solved for seed in range(5)], theirs / 30, 30)
+        for solved in range(6)
+        for theirs in range(31)
+    }
+    assert said == {"**no**", "inconclusive"}
+    assert rate_verdict([True] * 30, 1.0, 30) == "yes"
+    assert rate_verdict([True] * 30, 0.77, 30) == "**no**"
 
 
 def test_the_controls():

@@ -10,21 +10,20 @@ from scipy.stats import linregress
 from deap_geaf.errors import check_choice
 from deap_geaf.markdown import table
 from deap_geaf.papers.neuromodulation.experiments import EXPERIMENTS, Experiment, Row
-from deap_geaf.papers.verdicts import verdict
+from deap_geaf.papers.verdicts import INCONCLUSIVE, rate_verdict, verdict
 from deap_geaf.plots import plot_means
 from deap_geaf.studies import statistics
 from deap_geaf.studies.study import Outcome, Results, Study
 
 HEADLINE = ("table2", "table3", "figure3")
 _QUICK = {"population": 150, "generations": 10}
-_SIGNIFICANT = 0.05
 _PAPER_S_ORDER = "Paper: OR and NOR by 1, then AND and NAND, and XOR last."
 
 INTRODUCTION = """\
 Intervals are at 95%. Medians are of the solved seeds, in generations (steps for Adam). A rate
-agrees unless Fisher's test against the paper's counts gives p < 0.05. A median agrees if our
-interval, which needs six solved seeds, holds the paper's. With five seeds, only a large difference
-can show.
+disagrees if Fisher's test against the paper's counts gives p < 0.05. Otherwise it agrees, but is
+inconclusive if our interval is over 50 points wide, as it always is with five seeds. A median
+agrees if our interval, which needs six solved seeds, holds the paper's.
 """
 
 
@@ -85,27 +84,26 @@ def _solved(outcomes: Sequence[Outcome]) -> list[bool]:
 
 
 def _row(label: str, row: Row, outcomes: list[Outcome]) -> list[str]:
-    cells = [
-        label,
-        str(len(outcomes)),
-        "",
-        f"{statistics.rate(_solved(outcomes)):.0%}",
-        "",
-        "",
-        "",
-        "",
-    ]
-    if row.percent is not None:
-        theirs = [run < round(row.percent / 100 * row.runs) for run in range(row.runs)]
-        cells[2] = f"{row.percent:.0f}%"
-        cells[4] = verdict(statistics.fisher(_solved(outcomes), theirs) >= _SIGNIFICANT)
-    cells[5] = "" if row.median is None else f"{row.median:g}"
-    if generations := [outcome["generation"] for outcome in outcomes if outcome["solved"]]:
-        median = statistics.median(generations)
-        cells[6] = f"{median:g}"
-        if row.median is not None and not np.isnan(median.low):
-            cells[7] = verdict(median.covers(row.median))
-    return cells
+    return [label, str(len(outcomes)), *_rates(row, _solved(outcomes)), *_medians(row, outcomes)]
+
+
+def _rates(row: Row, solved: list[bool]) -> tuple[str, str, str]:
+    """The paper's, ours, and whether they agree."""
+    ours = f"{statistics.rate(solved):.0%}"
+    if row.percent is None:
+        return "", ours, ""
+    return f"{row.percent:.0f}%", ours, rate_verdict(solved, row.percent / 100, row.runs)
+
+
+def _medians(row: Row, outcomes: list[Outcome]) -> tuple[str, str, str]:
+    theirs = "" if row.median is None else f"{row.median:g}"
+    if not (generations := [outcome["generation"] for outcome in outcomes if outcome["solved"]]):
+        return theirs, "", ""
+    ours = statistics.median(generations)
+    if row.median is None:
+        return theirs, f"{ours:g}", ""
+    agrees = INCONCLUSIVE if np.isnan(ours.low) else verdict(ours.covers(row.median))
+    return theirs, f"{ours:g}", agrees
 
 
 def _contrasts(experiment: Experiment, results: Results) -> str:
