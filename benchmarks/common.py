@@ -38,12 +38,12 @@ def one_core():
         os.sched_setaffinity(0, cores)
 
 
-def run_command(*arguments, environment=None):
+def run_command(*arguments, environment=None, as_json=True):
     """A command's JSON, its seconds, and the peak megabytes of its processes' summed RSS."""
     with tempfile.TemporaryDirectory() as folder:
         started, peak = time.perf_counter(), [0]
         process = psutil.Popen(
-            [COMMAND, *map(str, arguments), "--json"],
+            [COMMAND, *map(str, arguments), *["--json"] * as_json],
             cwd=folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -59,7 +59,10 @@ def run_command(*arguments, environment=None):
 
         threading.Thread(target=watch, daemon=True).start()
         output, _ = process.communicate()
-        return json.loads(output), time.perf_counter() - started, peak[0] / 2**20
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        return json.loads(output) if as_json else output, seconds, peak[0] / 2**20
 
 
 def remembered(path, key, measure):

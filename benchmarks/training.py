@@ -1,13 +1,12 @@
 """The native trainer beside Keras and JAX, on one core: ``python benchmarks/training.py``."""
 
-import os
-import subprocess
-import sys
+import argparse
 import time
 
 import numpy as np
-from common import ROOT, best_seconds, one_core, print_machine, print_table
+from common import best_seconds, one_core, print_machine, print_table
 
+from deap_geaf import activations, data
 from deap_geaf.activations.problem import Problem, Replicates
 from deap_geaf.activations.space import Network
 from deap_geaf.activations.trainers.native.trainer import train
@@ -33,7 +32,7 @@ def native_seconds(X, y, width, batch, epochs, replicates=1):
     return best_seconds(lambda: train(network, problem, seeds), 10, time.process_time) / replicates
 
 
-def keras_seconds(X, y, width, batch, epochs, **options):
+def keras_seconds(X, y, width, batch, epochs, repeats=2, **options):
     """A new model each time, as each individual of a search needs."""
     import keras
     from keras import layers, ops
@@ -44,7 +43,7 @@ def keras_seconds(X, y, width, batch, epochs, **options):
         model.compile("adam", "binary_crossentropy", **options)
         model.fit(X, y, batch_size=batch, epochs=epochs, verbose=0)
 
-    return best_seconds(fit, 2, time.process_time)
+    return best_seconds(fit, repeats, time.process_time)
 
 
 def jax_seconds(X, y, width, batch, epochs):
@@ -77,18 +76,20 @@ def jax_seconds(X, y, width, batch, epochs):
     return epochs * best_seconds(lambda: jax.block_until_ready(epoch(start)), 10, time.process_time)
 
 
-def without_avx512():
-    """One network, and each of 32 replicates, with a kernel compiled for AVX2."""
-    code = "from training import *; w = *workload(576, 8), 8, 4, 50; "
-    code += "print(native_seconds(*w), native_seconds(*w, replicates=32))"
-    environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
-    line = [sys.executable, "-c", code]
-    seconds = subprocess.check_output(line, cwd=ROOT / "benchmarks", env=environment).split()
-    names = "AVX2, one network", "AVX2, each of 32 replicates"
-    return dict(zip(names, map(float, seconds), strict=True))
+def search_steps_a_second(X, y, seed):
+    """Over a whole `paper` search of 100 generations, with all the Python around the kernel."""
+    settings = activations.PRESETS["paper"].with_hidden_layers(3).changed(generations=100)
+    started = time.process_time()
+    evaluator = activations.Evaluator(activations.Dataset(X, y, settings), settings, seed, jobs=1)
+    return activations.search(evaluator).training_steps / (time.process_time() - started)
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", help="Two classes to search on. By default 768 generated rows.")
+    path = parser.parse_args().table
+    table = path and data.load_table(path)
+    X, _, y, _ = data.hold_out(*((table.X, table.y) if table else workload(768, 8)))
     with one_core():
         paper = (*workload(576, 8), 8, 4, 50)
         keras = keras_seconds(*paper)
@@ -97,10 +98,18 @@ def main():
             "Keras with XLA": keras_seconds(*paper, jit_compile=True, steps_per_execution=144),
             "Native, one network": native_seconds(*paper),
             "Native, each of 32 replicates": native_seconds(*paper, replicates=32),
-            **without_avx512(),
         }
         rows = [(name, f"{s * 1e3:,.2f}", f"{keras / s:,.0f}×") for name, s in ways.items()]
         print_table(("8-8-8-8-8-1, 576 rows, batch 4, 50 epochs", "CPU ms", "Against Keras"), rows)
+
+        rows = []
+        for seed in range(3):  # in turns, since a shared host's speed drifts
+            theirs = 576 // 4 * 50 / keras_seconds(*paper, repeats=1)
+            ours = search_steps_a_second(X, y, seed)
+            rows.append(
+                (f"seed {seed}", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.0f}×")
+            )
+        print_table(("Steps a second", "A whole `paper` search", "Keras `fit`", "Ratio"), rows)
 
         wide = (*workload(2560, 128), 128, 128, 20)
         ways = {

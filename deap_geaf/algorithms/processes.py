@@ -65,12 +65,14 @@ def workers_started_early(module: str, items: int, jobs: int | None) -> Iterator
         yield
         return
     pool, holder = _workers(others)
-    _started[:] = [(pool, holder)]
     with pool, holder:
         for _ in range(others):
             pool.submit(_import, module)
-        yield
-    _started.clear()
+        _started[:] = [(pool, holder)]
+        try:
+            yield
+        finally:
+            _started.clear()
 
 
 def _workers(count: int) -> Workers:

@@ -153,6 +153,6 @@ def _check_arity(name: str, arity: int, arguments: list[Expression]) -> None:
 
 def _bounded(expression: Expression) -> Expression:
     """Definitions repeat their arguments, so a tree can outgrow its text."""
-    if len(expression.text) > MAX_NODES and expression.size > MAX_NODES:
+    if expression.size > MAX_NODES:
         raise ExpressionError(f"more than {MAX_NODES} symbols")
     return expression

@@ -23,12 +23,15 @@ class Expression:
     text: str = field(init=False)
     #: Whether ``x``, or another variable, occurs at all.
     uses_x: bool = field(init=False, compare=False)
+    #: The number of nodes.
+    size: int = field(init=False, compare=False)
     label: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", self._spell())
         uses_x = self.name in _VARIABLES or any(argument.uses_x for argument in self.arguments)
         object.__setattr__(self, "uses_x", uses_x)
+        object.__setattr__(self, "size", 1 + sum(argument.size for argument in self.arguments))
 
     def __str__(self) -> str:
         return self.text
@@ -41,11 +44,6 @@ class Expression:
         for argument in self.arguments:
             yield from argument.nodes()
         yield self
-
-    @property
-    def size(self) -> int:
-        """The number of nodes."""
-        return sum(1 for _ in self.nodes())
 
     @property
     def variables(self) -> list[str]:
