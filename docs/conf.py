@@ -11,7 +11,7 @@ html_show_copyright = False
 myst_heading_anchors = 3
 
 add_module_names = False
-autodoc_default_options = {"members": True, "undoc-members": True, "special-members": "__call__"}
+autodoc_default_options = {"members": True, "special-members": "__call__"}
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 
 import pytest
+from sphinx.util.inventory import InventoryFile
 
 from deap_geaf.expressions.definitions import DEFINED
 from tests.helpers import BIN, ROOT
@@ -19,7 +21,14 @@ WITH_EXAMPLES = sorted(
     for path in ROOT.glob("deap_geaf/**/*.py")
     if ">>> " in path.read_text(encoding="utf-8")
 )
+INVENTORY = ROOT / "build" / "docs" / "objects.inv"
+CODE = type | FunctionType
 OWN_PARTS = ("A metric", "A splitter", "A function", "A trainer", "A task", "An algorithm")
+
+
+def documented_modules():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/api/*.rst"))
+    return {*re.findall(r"automodule:: (\S+)", pages)}
 
 
 def code_of(page):
@@ -74,9 +83,19 @@ def test_links_lead_somewhere():
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
+@pytest.mark.skipif(not INVENTORY.exists(), reason="needs `make docs`")
+def test_the_reference_has_every_public_class_and_function():
+    listed = InventoryFile.loads(INVENTORY.read_bytes(), uri="").data
+    names = {name.rpartition(".")[2] for of_a_kind in listed.values() for name in of_a_kind}
+    for module in map(import_module, documented_modules()):
+        public = getattr(module, "__all__", ())
+        defined = {name for name in public if isinstance(getattr(module, name), CODE)}
+        assert defined <= names, module.__name__
+    assert "deap_geaf.GEAFClassifier.predict_proba" in listed["py:method"]
+
+
 def test_the_reference_has_every_package_that_the_manual_imports():
-    pages = "".join(page.read_text() for page in ROOT.glob("docs/api/*.rst"))
     imported = {
         name for page in PAGES for name in re.findall(r"from (deap_geaf\S*)", code_of(page))
     }
-    assert imported <= {*re.findall(r"automodule:: (\S+)", pages)}
+    assert imported <= documented_modules()

@@ -52,3 +52,7 @@ def __getattr__(name: str) -> Any:
     from deap_geaf.activations import jax_evaluator
 
     return getattr(jax_evaluator, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

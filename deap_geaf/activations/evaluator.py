@@ -185,9 +185,11 @@ class Evaluator(_Cached):
             self.fresh = replace(scorer, validation=self.protocol.fresh())
 
     def toolbox(self) -> base.Toolbox:
+        """The one that ``search`` uses unless given another."""
         return make_toolbox(self)
 
     def delivery(self, toolbox: base.Toolbox) -> Delivery[Any]:
+        """How the best of this toolbox's individuals become a model."""
         winner = self.winner() if self.evaluates_for(toolbox) else Fittest(self)
         return Front(winner, Fittest(self)) if len(self.weights) > 1 else winner
 

@@ -194,6 +194,7 @@ class Settings:
         return replace(self, **changes)
 
 
+#: The settings named ``default``, ``paper`` and ``signal``.
 PRESETS: Mapping[str, Settings] = {
     "default": Settings(),
     "paper": Settings(

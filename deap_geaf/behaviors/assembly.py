@@ -129,9 +129,11 @@ class Assembly(ABC):
         toolbox.register("describe", self.describe)
 
     def toolbox(self) -> base.Toolbox:
+        """The one that ``search`` uses unless given another."""
         return make_toolbox(self)
 
     def delivery(self, toolbox: base.Toolbox) -> Delivery[Any]:
+        """The champion, and with several objectives the front."""
         champion = self.champion(toolbox)
         return Front(champion, champion) if self.has_front else champion
 

@@ -224,6 +224,7 @@ class Settings:
         return min(changes, key=len)
 
 
+#: The settings named ``default`` and ``paper``.
 PRESETS: Mapping[str, Settings] = {
     "default": Settings(),
     "paper": Settings(

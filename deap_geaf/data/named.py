@@ -45,6 +45,7 @@ def wbcd() -> pd.DataFrame:
     return frame.assign(malignant=1 - frame.pop("target"))
 
 
+#: The tables that ``load_table`` knows by name.
 NAMED: dict[str, Callable[[], pd.DataFrame]] = {
     "wbcd": wbcd,
     "spirals": spirals,
