@@ -1,6 +1,5 @@
 """Whole commands, cold and warm, with their memory: ``python benchmarks/commands.py``."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -34,11 +33,18 @@ def whole(folder):
         yield name, f"{seconds:.1f}", f"{megabytes:,.0f}"
 
 
-def tracking():
+def tracking(folder):
+    """MLflow makes a store's tables at its first run."""
+    existing = {"MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db"}
+    run_command(*PAPER, environment=existing)
     for name, line in SHORT.items():
-        pairs = [[run_command(*line, *more)[1] for more in ([], ["--no-tracking"])] for _ in "123"]
-        tracked, untracked = map(statistics.median, zip(*pairs, strict=True))
-        yield name, f"{untracked:.1f}", f"{tracked:.1f}", f"{tracked - untracked:.1f}"
+        ways = (
+            partial(run_command, *line, "--no-tracking"),
+            partial(run_command, *line, environment=existing),
+            partial(run_command, *line),
+        )
+        untracked, *tracked = np.median([[way()[1] for way in ways] for _ in range(3)], axis=0)
+        yield name, f"{untracked:.1f}", *(f"+{seconds - untracked:.1f}" for seconds in tracked)
 
 
 def ratios():
@@ -70,5 +76,6 @@ def ratios():
 
 with tempfile.TemporaryDirectory() as folder:
     print_table(("Command, tracked", "Seconds", "Peak MB, all processes"), list(whole(folder)))
-print_table(("A short command, seconds", "Untracked", "Tracked", "Added"), list(tracking()))
+    header = "A short command, seconds", "Untracked", "Tracked", "Tracked in a new store"
+    print_table(header, list(tracking(folder)))
 print_table(("What", "Measured"), list(ratios()))

@@ -94,8 +94,7 @@ def _build(node: ast.expr, scope: _Scope) -> Expression:
         case ast.Constant(int() | float() as number) if not isinstance(number, bool):
             return constant(representable(number))
         case ast.Name() | ast.Subscript():
-            name = node.id if isinstance(node, ast.Name) else ast.unparse(node)
-            if leaf := _leaf(name, scope):
+            if leaf := _leaf(name := _name_of(node), scope):
                 return leaf
             known = shorten(", ".join(scope.variables), 120)
             raise ExpressionError(f"unknown name {name!r} (variables: {known})")
@@ -108,8 +107,12 @@ def _build(node: ast.expr, scope: _Scope) -> Expression:
             return _bounded(apply(_OPERATORS[type(operator)], *operands))
         case ast.Call(ast.Name() | ast.Attribute() as function, arguments, []):
             built = [_build(argument, scope) for argument in arguments]
-            return _bounded(_call(ast.unparse(function), built, scope))
+            return _bounded(_call(_name_of(function), built, scope))
     raise ExpressionError("only numbers, variables, + - * / ** and functions are allowed")
+
+
+def _name_of(node: ast.expr) -> str:
+    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
 
 
 def _leaf(name: str, scope: _Scope) -> Expression | None:
