@@ -53,9 +53,9 @@ def their_regression():
     toolbox.register("select", tools.selTournament, tournsize=7)
     toolbox.register("mate", grape.crossover_onepoint)
     toolbox.register("mutate", grape.mutation_int_flip_per_codon)
-    population = grape.sensible_initialisation(
-        creator.Peer, 500, THEIRS, 3, 7, 255, "eager", "list"
-    )
+    # Its own initialiser passes a float to `randint`, which Python refuses.
+    genomes = [ge.initSensible(list, OURS, 2, 6) for _ in range(500)]
+    population = [creator.Peer(codons, THEIRS, 7, "eager") for codons in genomes]
     grape.ge_eaSimpleWithElitism(
         population, toolbox, 0.8, 0.01, 50, 0, THEIRS, 255, 11,  # it counts the leaves' level too
         report_items=["gen"], stats=EXAMPLE["stats"], halloffame=tools.HallOfFame(1),
