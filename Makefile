@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo docs test test-floors test-installs test-ui benchmark
 
 demo: .venv/.installed
-	$(BIN)/deap-geaf activations examples/airfoil.csv
+	$(BIN)/deap-geaf activations examples/airfoil.csv --max-parameters 200
 
 docs: .venv/.installed-extras
 	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs

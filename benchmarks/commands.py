@@ -10,7 +10,7 @@ import numpy as np
 from common import COMMAND, ROOT, best_seconds, one_core, print_table, run_command
 from sklearn.datasets import make_classification
 
-DEMO = ("activations", ROOT / "examples" / "airfoil.csv")
+DEMO = ("activations", ROOT / "examples" / "airfoil.csv", "--max-parameters", 200)
 PAPER = ("behaviors", "--preset", "paper")
 SHORT = {"activations": ("activations", "spirals", "--hidden-layers", 1), "behaviors": PAPER}
 
