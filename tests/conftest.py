@@ -1,5 +1,6 @@
 import os
 import random
+import sys
 import tempfile
 
 import pytest
@@ -31,6 +32,8 @@ def pytest_configure(config):
 def _isolated(tmp_path, tmp_path_factory, monkeypatch):
     """Every test runs in an empty folder, seeded, and away from the developer's MLflow server."""
     monkeypatch.chdir(tmp_path)
+    if mlflow := sys.modules.get("mlflow"):
+        mlflow.set_tracking_uri(None)  # an earlier test may have set one
     for name in ("TRACKING_URI", "EXPERIMENT_NAME", "EXPERIMENT_ID", "RUN_ID"):
         monkeypatch.delenv(f"MLFLOW_{name}", raising=False)
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")

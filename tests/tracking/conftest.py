@@ -22,7 +22,6 @@ def shared_store(tmp_path_factory):
 @pytest.fixture
 def client(shared_store, monkeypatch):
     """The shared store, as the one that MLflow is set to."""
-    monkeypatch.setattr("mlflow.tracking._tracking_service.utils._tracking_uri", None)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", shared_store.tracking_uri)
     return shared_store
 

@@ -139,7 +139,6 @@ def test_a_lock_that_cannot_be_opened_shuts_nobody_out(client, monkeypatch, tmp_
 
 
 def test_mlflow_s_advice_on_an_old_file_store_arrives_whole(caplog, monkeypatch):
-    monkeypatch.setattr("mlflow.tracking._tracking_service.utils._tracking_uri", None)
     Path("mlruns/0").mkdir(parents=True)
     Path("mlruns/0/meta.yaml").touch()
     with pytest.raises(MlflowException) as refusal:
