@@ -218,4 +218,3 @@ def _log_pictures(
     logger.log_figure(plots.plot_activations(model.activations), "activations.png")
     if model.input_neurons:
         logger.log_figure(tables.plot_input_neurons(model, rows.X, [*importance]), "inputs.png")
-    logger.log_figure(plots.plot_fitness(result.logbook), "fitness.png")

@@ -88,15 +88,16 @@ class Session:
 
     def log_rows(self, rows: Rows) -> None:
         """The training rows and the test rows, as MLflow's datasets."""
+        if not self.logger:
+            return
         options = self._workspace.options
         parts = {
             "training": (options.data, rows.X, rows.y),
             "testing": (options.test or options.data, rows.X_test, rows.y_test),
         }
         for context, (source, X, y) in parts.items():
-            if self.logger:
-                file = near_here(source) if Path(source).is_absolute() else None
-                self.logger.log_dataset(Path(source).name, X, y, source=file, context=context)
+            file = near_here(source) if Path(source).is_absolute() else None
+            self.logger.log_dataset(Path(source).name, X, y, source=file, context=context)
 
     def report(self, as_json: bool, result: Mapping[str, Any], summary: Iterable[Part]) -> None:
         """Print the result. After a signal, exit as a process stopped by it would."""

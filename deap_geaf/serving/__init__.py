@@ -17,10 +17,10 @@ from deap_geaf.searching import Head
 from deap_geaf.serving.packing import pack
 from deap_geaf.storage import StrPath
 from deap_geaf.tracking import MLflowLogger
+from deap_geaf.tracking.datasets import column_type
 
 __all__ = ["log_model"]
 
-_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 _METHOD = {"name": "predict_method", "type": "string", "default": "predict", "shape": None}
 
 
@@ -44,7 +44,7 @@ def _signature(heads: list[Head]) -> dict[str, str]:
     # "double" refuses an int64, and its "string" a category. A required column may have no gaps.
     inputs = [{"type": "any", "name": name, "required": False} for name in names or ()]
     outputs = [
-        {"type": _TYPES.get(np.array(head.target.classes).dtype.kind, "string")}
+        {"type": column_type(np.array(head.target.classes).dtype)}
         | ({"name": column} if head.task or head.columns[1:] else {})
         for head in heads
         for column in head.columns

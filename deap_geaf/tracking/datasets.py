@@ -12,6 +12,11 @@ _LONGEST_NAME, _MOST_COLUMNS = 500, 1000
 _TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double", "M": "datetime"}
 
 
+def column_type(dtype: Any) -> str:
+    """MLflow's name for a type of NumPy or pandas."""
+    return _TYPES.get(dtype.kind, "string")
+
+
 def summary(name: str, X: Any, y: Any, source: str | None) -> dict[str, str | None]:
     """The fields of MLflow's ``Dataset``."""
     import pandas as pd  # it loads slowly, and many toolboxes have no data
@@ -22,7 +27,7 @@ def summary(name: str, X: Any, y: Any, source: str | None) -> dict[str, str | No
     types: dict[str, str] = {}
     for frame in frames:
         digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
-        types |= {str(own): _TYPES.get(kind.kind, "string") for own, kind in frame.dtypes.items()}
+        types |= {str(own): column_type(kind) for own, kind in frame.dtypes.items()}
     columns = [
         {"name": as_text(own, _LONGEST_NAME), "type": kind, "required": False}
         for own, kind in types.items()
